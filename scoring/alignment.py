@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 
+from scoring.arrays import pieces
 from scoring.files import File
 from scoring.index import Part, Rows
 from scoring.keys import Key
@@ -28,7 +29,6 @@ MAX_SCORE_FILES = 2000
 MAX_STRAYS = 100
 SPARE_BYTES, BYTES_PER_TRIAL = 16 * 1024**2, 2048  # the most that a file for this key can need
 MAX_PROBLEMS = 30
-STEP = 1 << 16  # scores that are moved at a time, so that no copy of them all is made
 
 
 def align(
@@ -97,9 +97,10 @@ def refusal_of(problems: list[str]) -> Refused:
     return Refused(problems[:MAX_PROBLEMS] + [f"There are {more:,} more problems."] * (more > 0))
 
 
-def _move(share: Share, scores: Floats, aligned: Floats, start: int) -> None:
-    piece = slice(start, start + STEP)
-    aligned[share.places[piece]] = scores[share.rows[piece]]
+def _move(share: Share, scores: Floats, aligned: Floats, piece: slice) -> None:
+    places = share.places[piece].astype(np.intp)  # NumPy is slower with any other type
+    for column, moved in zip(aligned, scores.take(share.rows[piece], axis=0).T, strict=True):
+        column[places] = moved
 
 
 class _Entry:
@@ -137,7 +138,7 @@ class _Entry:
         for share in (share for share in reading.shares if share.part in self.needed):
             part = share.part
             if part not in self.scores:
-                self.scores[part] = np.empty((len(reading.scores), len(part)))
+                self.scores[part] = np.empty((reading.scores.shape[1], len(part)))
                 self.givers[part] = np.zeros(len(part), np.uint16)
             elif not reading.muddled and (given := self.givers[part][share.places]).any():
                 twice = part.rows[np.sort(share.places[given > 0])]
@@ -148,9 +149,8 @@ class _Entry:
                 )
             whole = len(share.places) == len(part)
             self.givers[part][slice(None) if whole else share.places] = len(self.names) - 1
-            steps = range(0, len(share.rows), STEP)
-            for aligned, scores in zip(self.scores[part], reading.scores, strict=True):
-                list(pool.map(partial(_move, share, scores, aligned), steps))
+            move = partial(_move, share, reading.scores, self.scores[part])
+            list(pool.map(move, pieces(len(share.rows))))
 
     def missing(self) -> Iterator[str]:
         for part, givers in self.givers.items():

@@ -3,9 +3,10 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -37,20 +38,25 @@ class Grid:
         widths = Counter(map(len, reversed(rows or [cells for _, cells in self.head])))
         return widths.most_common(1)[0][0]
 
-    def batches(self, start: int, width: int, stretch: int | None = None) -> Iterator[pl.DataFrame]:
+    def batches(
+        self, start: int, width: int, stretch: int | None = None, numeric: Collection[int] = ()
+    ) -> Iterator[pl.DataFrame]:
         """The rows from line `start` on that are not blank or comments, as text.
 
         The columns are "0" to str(width), the last of which should be empty, and LINE. An empty
-        cell is null. The column `stretch` takes a row's surplus cells, joined by spaces.
+        cell is null. The column `stretch` takes a row's surplus cells, joined by spaces. The
+        `numeric` columns come as floats in any batch where they hold plain numbers alone.
         """
         names = [str(at) for at in range(width + 1)]
-        for batch in self._batches(start, names, stretch):
+        for batch in self._batches(start, names, stretch, [names[at] for at in numeric]):
             if batch["0"].null_count():
                 batch = batch.filter(pl.any_horizontal(pl.col(names).is_not_null()))
             if batch.height:
                 yield batch
 
-    def _batches(self, start: int, names: list[str], stretch: int | None) -> Iterator[pl.DataFrame]:
+    def _batches(
+        self, start: int, names: list[str], stretch: int | None, numeric: list[str]
+    ) -> Iterator[pl.DataFrame]:
         if self.sheet is not None:
             rows = self.sheet.filter(pl.col(LINE) >= start)
             if stretch is not None:
@@ -62,7 +68,7 @@ class Grid:
             )
             return
         for number, block in self._blocks(start, BATCH_CELLS // len(names)):
-            yield self._parse(number, block, names, stretch)
+            yield self._parse(number, block, names, stretch, numeric)
 
     def wide_batches(self, start: int) -> Iterator[pl.DataFrame]:
         """The same for rows of any length, in the columns "cells", a list, and LINE."""
@@ -99,11 +105,13 @@ class Grid:
         return block
 
     def _parse(
-        self, number: int, block: bytes, names: list[str], stretch: int | None
+        self, number: int, block: bytes, names: list[str], stretch: int | None, numeric: list[str]
     ) -> pl.DataFrame:
         quoted = b'"' in block
+        padded = any(blank in block for blank in {b" ", b"\t"} - {self.separator.encode()})
         try:
-            rows = _split(block, names, self.separator, '"' if quoted else None)
+            floats = () if quoted or padded else numeric
+            rows = _split(block, names, self.separator, '"' if quoted else None, floats)
         except pl.exceptions.PolarsError:
             raise self._stray_quote(number, block) from None
         lines = np.arange(number, number + rows.height, dtype=np.uint32)
@@ -115,8 +123,7 @@ class Grid:
         elif quoted and rows.height < count_lines(block):  # some cells span several lines
             breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
             lines += rows.select(breaks.cum_sum() - breaks).to_series().to_numpy()
-        padding = {b" ", b"\t"} - {self.separator.encode()}
-        if quoted or any(blank in block for blank in padding):
+        if quoted or padded:
             stripped = [pl.col(name).str.strip_chars() for name in names]
             rows = rows.lazy().select(pl.when(c != "").then(c) for c in stripped).collect()
         return rows.hstack([pl.Series(LINE, lines)])
@@ -208,19 +215,26 @@ def _squeezed(block: bytes) -> bytes:
     return codes[~surplus].tobytes() if surplus.any() else block
 
 
-def _split(block: bytes, names: list[str], separator: str, quote: str | None) -> pl.DataFrame:
+def _split(
+    block: bytes, names: list[str], separator: str, quote: str | None, floats: Collection[str] = ()
+) -> pl.DataFrame:
     guard = block.startswith((b"x", b"(", b"\x1f"))  # Polars may take these for packed streams
-    return pl.read_csv(
+    read = partial(
+        pl.read_csv,
         b"\n" + block if guard else block,
         raise_if_empty=False,
         has_header=False,
         separator=separator,
         quote_char=quote,
-        schema=dict.fromkeys(names, pl.String),
         truncate_ragged_lines=True,
         missing_columns="insert",
         extra_columns="ignore",
-    ).slice(int(guard))
+    )
+    texts = dict.fromkeys(names, pl.String)
+    if floats:
+        with suppress(pl.exceptions.PolarsError):
+            return read(schema=texts | dict.fromkeys(floats, pl.Float64)).slice(int(guard))
+    return read(schema=texts).slice(int(guard))
 
 
 def _stretched(cells: pl.Series, width: int, stretch: int) -> pl.DataFrame:

@@ -15,6 +15,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from scoring.arrays import pieces
 from scoring.problems import Refused
 lazy from scoring.keys import Key
 
@@ -54,6 +55,20 @@ class Part:
     def required(self) -> bool:
         return self.set != "train" and not self.dropped
 
+    def equals(self, hashes: Hashes, numbered: Hashes) -> bool:
+        """Whether the hashes are its own, given their `sort_numbered`.
+
+        Their high bits are compared one by one, and the sum vouches for the low bits. Fetching
+        those in order would take as long as the sort.
+        """
+        low_bits = _low_bits(hashes)
+        differences = ((numbered[p] ^ self.hashes[p]).max() for p in pieces(len(self)))
+        return (
+            len(hashes) == len(self)
+            and all(difference <= low_bits for difference in differences)
+            and hashes.sum() == self.hashes.sum()
+        )
+
     def holds(self, hashes: Hashes) -> NDArray[np.bool_]:
         found: NDArray[np.bool_] = (
             self.hashes.take(self.hashes.searchsorted(hashes), mode="clip") == hashes
@@ -92,24 +107,43 @@ def combine(columns: Sequence[Hashes]) -> Hashes:
     return hashes
 
 
-def sort_hashes(hashes: Hashes, out: Hashes | None = None) -> tuple[Hashes, Rows]:
-    """The sorted hashes and a stable argsort, several times faster than NumPy's own.
+def _low_bits(hashes: Hashes) -> np.uint64:
+    return np.uint64((1 << len(hashes).bit_length()) - 1)
 
-    Each row's number replaces the low bits of its hash, so that a plain sort carries it along.
+
+def sort_numbered(hashes: Hashes) -> Hashes:
+    """The hashes in stable order, each with its row's number in place of its low bits.
+
+    A plain sort carries the numbers along, and is several times faster than NumPy's argsort.
     """
-    low_bits = np.uint64((1 << len(hashes).bit_length()) - 1)
+    low_bits = _low_bits(hashes)
     packed = hashes & ~low_bits
-    packed |= np.arange(len(hashes), dtype=np.uint32)
+    for piece in pieces(len(packed)):
+        packed[piece] |= np.arange(piece.start, piece.stop, dtype=np.uint64)
     packed.sort()
-    packed &= low_bits
-    order = packed.view(np.int64)
-    ordered = hashes.take(order, out=out, mode="clip")  # in its default mode, `out` is buffered
     # The few hashes that differ only in their low bits may still be out of order.
-    for first in set(ordered[:-1][ordered[1:] < ordered[:-1]] & ~low_bits):
-        run = slice(ordered.searchsorted(first), ordered.searchsorted(first | low_bits, "right"))
-        within = np.argsort(ordered[run], kind="stable")
-        ordered[run], order[run] = ordered[run][within], order[run][within]
-    return ordered, order
+    unsorted: set[np.uint64] = set()
+    for piece in pieces(len(packed) - 1):
+        these, following = packed[piece], packed[1:][piece]
+        close = np.flatnonzero(these ^ following <= low_bits)
+        these, following = hashes[these[close] & low_bits], hashes[following[close] & low_bits]
+        unsorted.update(these[these > following] & ~low_bits)
+    for first in unsorted:
+        run = packed[packed.searchsorted(first) : packed.searchsorted(first | low_bits, "right")]
+        run[:] = run[np.argsort(hashes[run & low_bits], kind="stable")]
+    return packed
+
+
+def into_rows(numbered: Hashes) -> Rows:
+    """Strip what `sort_numbered` gave down to the rows' numbers, in place."""
+    numbered &= _low_bits(numbered)
+    return numbered.view(np.int64)
+
+
+def sort_hashes(hashes: Hashes, out: Hashes | None = None) -> tuple[Hashes, Rows]:
+    """The sorted hashes, and where each was."""
+    order = into_rows(sort_numbered(hashes))
+    return hashes.take(order, out=out, mode="clip"), order  # in its default mode, `out` is buffered
 
 
 def encode(frame: pl.LazyFrame, column: str) -> Coded:

@@ -32,6 +32,8 @@ class Numbers:
 
     def read(self, cells: pl.Series, lines: pl.Series) -> tuple[Floats, list[int] | np.ndarray]:
         """The values, and the places of the cells that are no numbers. Those get nan."""
+        if cells.dtype == pl.Float64:  # whoever had them parsed has noted the point
+            return cells.to_numpy(), cells.is_null().arg_true().to_numpy()
         values = cells.cast(pl.Float64, strict=False)
         self.point = self.point or _first_with(".", cells, lines, values)
         if not values.null_count():

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from scoring.index import Hashes, Part, Rows, sort_hashes
+from scoring.arrays import places_among
+from scoring.index import Hashes, Part, Rows, into_rows, sort_numbered
 
 
 def _none() -> Rows:
@@ -36,11 +37,13 @@ def place(hashes: Hashes, parts: Sequence[Part], needed: Collection[Part]) -> Pl
 
     Where parts have ids in common, the file must hold one after the other in the list's order.
     """
-    ordered, order = sort_hashes(hashes)
-    same = [part for part in parts if part in needed and np.array_equal(part.hashes, ordered)]
+    numbered = sort_numbered(hashes)
+    same = [part for part in parts if part in needed and part.equals(hashes, numbered)]
+    order = into_rows(numbered)
     if len(same) == 1:
         return Placement([Share(same[0], same[0].places, order)])
 
+    ordered = hashes.take(order)
     starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
     ids, counts = ordered[starts], np.diff(starts, append=len(ordered)).astype(np.int32)
     del ordered
@@ -75,6 +78,6 @@ def _common(first: Hashes, second: Hashes) -> tuple[Rows, Rows]:
     """Where two rising arrays have the same values, in time that follows the shorter."""
     if len(first) > len(second):
         return _common(second, first)[::-1]
-    at = second.searchsorted(first)
+    at = places_among(second, first)
     found = np.flatnonzero(second.take(at, mode="clip") == first)
     return found, at[found]

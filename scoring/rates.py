@@ -14,6 +14,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from scoring.arrays import kept, places_among
 from scoring.measures import as_written
 
 Floats = NDArray[np.float64]
@@ -23,7 +24,7 @@ class Ranked:
     """The scores of one class in rising order, failures apart."""
 
     def __init__(self, scores: Floats, among: NDArray[np.bool_] | None = None) -> None:
-        ordered = scores.copy() if among is None else scores.compress(among)
+        ordered = scores.copy() if among is None else kept(scores, among)
         ordered.sort()
         self.scores = ordered[: ordered.searchsorted(np.nan)]
         self.total = len(ordered)
@@ -98,7 +99,7 @@ class Classes:
     @cached_property
     def negatives_below(self) -> NDArray[np.intp]:
         """For each scored positive, how many scored negatives are lower."""
-        return self.negatives.scores.searchsorted(self.positives.scores)
+        return places_among(self.negatives.scores, self.positives.scores)
 
     @cached_property
     def wins(self) -> Fraction:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -24,11 +25,16 @@ Place = tuple[str | None, str | None]  # a fold and a set, where they are known
 @dataclass
 class Reading:
     file: ScoreFile
-    scores: Floats
-    lines: Rows
+    scores: Floats  # one column for each score
+    stretches: list[slice | Rows]  # the rows' lines; a slice where none is skipped
     shares: list[Share] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     muddled: bool = False  # it is not clear what the file was meant to hold
+
+    @cached_property
+    def lines(self) -> Rows:
+        """Spelled out only to report a fault, since they take memory."""
+        return np.asarray(np.r_[*self.stretches], np.uint32)
 
 
 class Reader:
@@ -42,7 +48,7 @@ class Reader:
         try:
             reading = self._read(layout, named)
             if reading.file.has("unknown") and not layout.loosely:
-                self.rows_left += len(reading.lines)
+                self.rows_left += len(reading.scores)
                 del reading
                 reading = self._read(replace(layout, loosely=True), named)
         except Refused as refusal:
@@ -53,7 +59,7 @@ class Reader:
         file = ScoreFile(layout, self.listed, self.allow_nan)
         stated = [str(at) for at in (layout.fold, layout.set) if at is not None]
         # Memory that is never written to costs nothing.
-        ids, lines = np.empty(self.most_rows, np.uint64), np.empty(self.most_rows, np.uint32)
+        ids, stretches = np.empty(self.most_rows, np.uint64), list[slice | Rows]()
         scores, labels, count = np.empty((self.most_rows, len(layout.scores))), [], 0
         for batch in file.batches():
             self.rows_left -= len(batch.lines)
@@ -64,13 +70,14 @@ class Reader:
                     f"{len(self.listed.index.rows):,} trials on the list. Give each one score."
                 )
             ids[rows] = combine(batch.ids) if batch.ids else 0
-            scores[rows], lines[rows] = batch.scores, batch.lines
+            scores[rows] = batch.scores
+            stretches.append(_stretch(batch.lines))
             labels += [batch.cells.select(stated)] if stated else []
         if not count:
             raise Refused(f"{layout.name} holds no scores.")
-        for array in (ids, lines, scores):
+        for array in (ids, scores):
             array.resize((count, *array.shape[1:]), refcheck=False)
-        reading = Reading(file, scores.T, lines)
+        reading = Reading(file, scores, stretches)
         if not layout.ids:
             self._place_bare(reading, named)
         elif not stated:
@@ -101,9 +108,20 @@ class Reader:
     def _place(self, reading: Reading, ids: Hashes, rows: Rows | None, named: Place) -> None:
         parts = self._parts(named)
         placed = place(ids, parts, self.needed)
-        lines = reading.lines if rows is None else reading.lines[rows]
         if not placed.clean and len(parts) < len(self.parts) and rows is None:
             placed = self._despite_name(ids, parts, named) or placed
+        reading.shares += (
+            share if rows is None else replace(share, rows=rows[share.rows])
+            for share in placed.shares
+        )
+        if not placed.clean:
+            lines = reading.lines if rows is None else reading.lines[rows]
+            self._report(reading, placed, ids, lines, named)
+
+    def _report(
+        self, reading: Reading, placed: Placement, ids: Hashes, lines: Rows, named: Place
+    ) -> None:
+        parts = self._parts(named)
         name, unknown = reading.file.layout.name, placed.unknown
         if len(unknown) and (others := [part for part in self.parts if part not in parts]):
             holders = {part: part.holds(ids[unknown]) for part in others}
@@ -130,10 +148,6 @@ class Reader:
             )
         reading.file.note("unknown", lines[unknown])
         reading.file.note("repeated", lines[placed.repeated])
-        reading.shares += (
-            share if rows is None else replace(share, rows=rows[share.rows])
-            for share in placed.shares
-        )
 
     def _despite_name(self, ids: Hashes, parts: list[Part], named: Place) -> Placement | None:
         """The placement of a file that holds all that its name says, and other trials too."""
@@ -149,7 +163,7 @@ class Reader:
         sets = {part.set for part in self.needed}
         wanted = [part for part in offered if part.set in sets]
         for parts in (wanted, offered):
-            if sum(map(len, parts)) == len(reading.lines):
+            if sum(map(len, parts)) == len(reading.scores):
                 listed = np.sort(np.concatenate([part.rows for part in parts]))
                 reading.shares += (
                     Share(part, np.arange(len(part)), listed.searchsorted(part.rows))
@@ -158,10 +172,14 @@ class Reader:
                 return
         reading.muddled = True
         reading.problems.append(
-            f"{reading.file.layout.name} has {counted(len(reading.lines), 'score')} and no ids, "
+            f"{reading.file.layout.name} has {counted(len(reading.scores), 'score')} and no ids, "
             f"but {_title(named)} has {counted(sum(map(len, wanted)), 'trial')}. Give one score "
             "for each line of the trial list, and name the file for its set and fold."
         )
+
+
+def _stretch(lines: Rows) -> slice | Rows:
+    return slice(int(lines[0]), int(lines[-1]) + 1) if (np.diff(lines) == 1).all() else lines
 
 
 def _title(named: Place) -> str:

@@ -1,7 +1,7 @@
 """The rows of one score file: hashed ids and numbers, with what is wrong noted by line."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ from scoring.documents import LINE
 from scoring.index import Hashes, Rows
 from scoring.layouts import Layout
 from scoring.listed import Listed
-from scoring.numbers import Numbers
+from scoring.numbers import Numbers, is_number
 from scoring.rates import Floats
 from scoring.wording import EXAMPLES, counted, first_few, shown
 
@@ -43,7 +43,9 @@ class ScoreFile:
     def batches(self) -> Iterator[Batch]:
         layout = self.layout
         numbers = Numbers(layout.name, layout.grid.separator)
-        for cells in self._rows():
+        numbers.point = _early_point(layout)
+        # The text of plain numbers matters only until a decimal point has been seen.
+        for cells in self._rows(layout.scores if numbers.point else ()):
             lines = cells[LINE].to_numpy()
             surplus = cells[str(layout.width)]
             if surplus.null_count() < cells.height:
@@ -56,12 +58,14 @@ class ScoreFile:
             yield Batch(ids, np.stack(scores, axis=1), lines, cells)
         numbers.finish()
 
-    def _rows(self) -> Iterator[pl.DataFrame]:
-        layout = self.layout
-        for cells in layout.grid.batches(layout.start, layout.width, layout.stretch):
-            if layout.header:  # files that were joined end to end repeat it
-                score, id_ = layout.scores[0], layout.ids[0]
-                again = cells[str(score)].eq_missing(layout.header[score])
+    def _rows(self, numeric: Collection[int] = ()) -> Iterator[pl.DataFrame]:
+        layout, score = self.layout, self.layout.scores[0]
+        if layout.header and is_number(layout.header[score]):
+            numeric = ()  # or the header could not be told from a row
+        for cells in layout.grid.batches(layout.start, layout.width, layout.stretch, numeric):
+            # Files that were joined end to end repeat the header.
+            if layout.header and cells[str(score)].dtype == pl.String:
+                again, id_ = cells[str(score)].eq_missing(layout.header[score]), layout.ids[0]
                 if again.any():
                     cells = cells.filter(~(again & cells[str(id_)].eq_missing(layout.header[id_])))
             if cells.height:
@@ -121,3 +125,13 @@ class ScoreFile:
             if cells[LINE][-1] > max(lines):
                 break
         return text
+
+
+def _early_point(layout: Layout) -> tuple[int, str] | None:
+    """A line among the first whose score has a decimal point, and that score."""
+    for line, cells in layout.grid.head:
+        if line >= layout.start and len(cells) == layout.width and not cells[0].startswith("#"):
+            score = cells[layout.scores[0]]
+            if "." in score and is_number(score):
+                return line, score[:40]
+    return None

@@ -27,7 +27,7 @@ class Trials:
     def codes(self, name: str) -> tuple[list[str], Rows]:
         """A column's distinct values, and each trial's position among them."""
         coded = self.key.codes(name)
-        return coded.values, coded.codes.take(self.rows)
+        return coded.values, coded.codes[self.rows]
 
     def having(self, name: str, values: tuple[str, ...]) -> NDArray[np.bool_]:
         distinct, codes = self.codes(name)
