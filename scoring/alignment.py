@@ -10,9 +10,9 @@ from functools import partial
 
 import numpy as np
 
-from scoring.arrays import pieces
+from scoring.arrays import Rows, pieces
 from scoring.files import File
-from scoring.index import Part, Rows
+from scoring.index import Part
 from scoring.keys import Key
 from scoring.layouts import Layout, NoScores, find_layout
 from scoring.listed import Listed

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from scoring.arrays import Rows
 from scoring.bootstrap import DRAWS, draw_weights
-from scoring.index import Rows
 from scoring.keys import Key
 from scoring.tasks import TASKS
 

@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scoring import rates
+from scoring.arrays import Rows
 from scoring.bootstrap import MAX_WEIGHT
 from scoring.curves import landmarks
 from scoring.draw_units import NOBODY, TrialWeights
-from scoring.index import Rows
 from scoring.measures import as_written
 from scoring.rates import Classes, Floats, Ranked
 

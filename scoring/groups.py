@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from scoring.arrays import Rows
 from scoring.details import Sheet
 from scoring.draw_units import NOBODY, repeats, subject_numbers
-from scoring.index import Rows
 from scoring.keys import Key
 from scoring.measures import INDEX, RATE
 from scoring.summaries import MAX_VALUES, natural

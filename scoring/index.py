@@ -5,7 +5,6 @@ id passes only by taking the hash of a trial that the entry leaves out: one chan
 each such pair.
 """
 
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -15,16 +14,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from scoring.arrays import pieces
+from scoring.arrays import Rows
+from scoring.hashes import Hashes, combine, sort_hashes
 from scoring.problems import Refused
 lazy from scoring.keys import Key
 
-Hashes = NDArray[np.uint64]
-Rows = NDArray[np.integer[Any]]
 Span = tuple[str, str, bool, int, int]  # fold, set, dropped, start, stop
 SETS = ("train", "dev", "test")
 FEW_VALUES = 8
-ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class RepeatedTrials(Refused):
@@ -55,20 +52,6 @@ class Part:
     def required(self) -> bool:
         return self.set != "train" and not self.dropped
 
-    def equals(self, hashes: Hashes, numbered: Hashes) -> bool:
-        """Whether the hashes are its own, given their `sort_numbered`.
-
-        Their high bits are compared one by one, and the sum vouches for the low bits. Fetching
-        those in order would take as long as the sort.
-        """
-        low_bits = _low_bits(hashes)
-        differences = ((numbered[p] ^ self.hashes[p]).max() for p in pieces(len(self)))
-        return (
-            len(hashes) == len(self)
-            and all(difference <= low_bits for difference in differences)
-            and hashes.sum() == self.hashes.sum()
-        )
-
     def holds(self, hashes: Hashes) -> NDArray[np.bool_]:
         found: NDArray[np.bool_] = (
             self.hashes.take(self.hashes.searchsorted(hashes), mode="clip") == hashes
@@ -97,53 +80,6 @@ def at_rows(values: NDArray[Any], rows: Rows) -> NDArray[Any]:
     """The values of rows that rise. Those of a part mostly adjoin, and then need no copy."""
     first, last = int(rows[0]), int(rows[-1])
     return values[first : last + 1] if last - first + 1 == len(rows) else values[rows]
-
-
-def combine(columns: Sequence[Hashes]) -> Hashes:
-    """One hash for a row's ids, which depends on their order."""
-    hashes = columns[0]
-    for column in columns[1:]:
-        hashes = (hashes ^ (hashes >> np.uint64(32))) * ODD_MULTIPLIER + column
-    return hashes
-
-
-def _low_bits(hashes: Hashes) -> np.uint64:
-    return np.uint64((1 << len(hashes).bit_length()) - 1)
-
-
-def sort_numbered(hashes: Hashes) -> Hashes:
-    """The hashes in stable order, each with its row's number in place of its low bits.
-
-    A plain sort carries the numbers along, and is several times faster than NumPy's argsort.
-    """
-    low_bits = _low_bits(hashes)
-    packed = hashes & ~low_bits
-    for piece in pieces(len(packed)):
-        packed[piece] |= np.arange(piece.start, piece.stop, dtype=np.uint64)
-    packed.sort()
-    # The few hashes that differ only in their low bits may still be out of order.
-    unsorted: set[np.uint64] = set()
-    for piece in pieces(len(packed) - 1):
-        these, following = packed[piece], packed[1:][piece]
-        close = np.flatnonzero(these ^ following <= low_bits)
-        these, following = hashes[these[close] & low_bits], hashes[following[close] & low_bits]
-        unsorted.update(these[these > following] & ~low_bits)
-    for first in unsorted:
-        run = packed[packed.searchsorted(first) : packed.searchsorted(first | low_bits, "right")]
-        run[:] = run[np.argsort(hashes[run & low_bits], kind="stable")]
-    return packed
-
-
-def into_rows(numbered: Hashes) -> Rows:
-    """Strip what `sort_numbered` gave down to the rows' numbers, in place."""
-    numbered &= _low_bits(numbered)
-    return numbered.view(np.int64)
-
-
-def sort_hashes(hashes: Hashes, out: Hashes | None = None) -> tuple[Hashes, Rows]:
-    """The sorted hashes, and where each was."""
-    order = into_rows(sort_numbered(hashes))
-    return hashes.take(order, out=out, mode="clip"), order  # in its default mode, `out` is buffered
 
 
 def encode(frame: pl.LazyFrame, column: str) -> Coded:

@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from scoring.index import Hashes, Rows, combine, sort_hashes
+from scoring.arrays import Rows
+from scoring.hashes import Hashes, combine, sort_hashes
 from scoring.keys import Key
 from scoring.wording import shown
 

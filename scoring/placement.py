@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from scoring.arrays import places_among
-from scoring.index import Hashes, Part, Rows, into_rows, sort_numbered
+from scoring.arrays import Rows, places_among
+from scoring.hashes import Hashes, SortedIds
+from scoring.index import Part
 
 
 def _none() -> Rows:
@@ -24,6 +25,7 @@ class Share:
 class Placement:
     shares: list[Share]
     unknown: Rows = field(default_factory=_none)  # rows of the file
+    unknown_ids: Hashes = field(default_factory=lambda: np.zeros(0, np.uint64))  # of those rows
     repeated: Rows = field(default_factory=_none)
     unclear: bool = False  # some ids stand in several parts, and the rows do not say which is which
 
@@ -32,18 +34,17 @@ class Placement:
         return not (len(self.unknown) or len(self.repeated) or self.unclear)
 
 
-def place(hashes: Hashes, parts: Sequence[Part], needed: Collection[Part]) -> Placement:
+def place(sorted_ids: SortedIds, parts: Sequence[Part], needed: Collection[Part]) -> Placement:
     """Share rows out among parts, of which those that are not `needed` may be left out.
 
     Where parts have ids in common, the file must hold one after the other in the list's order.
+    A clean placement may use the ids up.
     """
-    numbered = sort_numbered(hashes)
-    same = [part for part in parts if part in needed and part.equals(hashes, numbered)]
-    order = into_rows(numbered)
+    same = [part for part in parts if part in needed and sorted_ids.equal(part.hashes)]
     if len(same) == 1:
-        return Placement([Share(same[0], same[0].places, order)])
+        return Placement([Share(same[0], same[0].places, sorted_ids.into_rows())])
 
-    ordered = hashes.take(order)
+    ordered, order = sorted_ids.unpacked()
     starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
     ids, counts = ordered[starts], np.diff(starts, append=len(ordered)).astype(np.int32)
     del ordered
@@ -71,7 +72,9 @@ def place(hashes: Hashes, parts: Sequence[Part], needed: Collection[Part]) -> Pl
         return Placement(shares, unclear=unclear)
     turn = np.arange(len(order)) - np.repeat(starts, counts)
     limit = np.repeat(taken, counts)
-    return Placement(shares, order[limit == 0], order[(turn >= limit) & (limit > 0)], unclear)
+    unknown_ids = np.repeat(ids[taken == 0], counts[taken == 0])
+    repeated = order[(turn >= limit) & (limit > 0)]
+    return Placement(shares, order[limit == 0], unknown_ids, repeated, unclear)
 
 
 def _common(first: Hashes, second: Hashes) -> tuple[Rows, Rows]:

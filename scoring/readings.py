@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from scoring.index import Hashes, Part, Rows, combine
+from scoring.arrays import Rows
+from scoring.hashes import SortedIds, combine
+from scoring.index import Part
 from scoring.layouts import Layout
 from scoring.listed import Listed
 from scoring.names import set_named, words
@@ -34,7 +37,9 @@ class Reading:
     @cached_property
     def lines(self) -> Rows:
         """Spelled out only to report a fault, since they take memory."""
-        return np.asarray(np.r_[*self.stretches], np.uint32)
+        return np.concatenate(
+            [np.r_[lines] if isinstance(lines, slice) else lines for lines in self.stretches]
+        )
 
 
 class Reader:
@@ -81,10 +86,10 @@ class Reader:
         if not layout.ids:
             self._place_bare(reading, named)
         elif not stated:
-            self._place(reading, ids, None, named)
+            self._place(reading, SortedIds(ids), None, named)
         else:
             for place_, own in self._groups(layout, pl.concat(labels), named).items():
-                self._place(reading, ids[own], own, place_)
+                self._place(reading, SortedIds(ids[own]), own, place_)
         return reading
 
     def _groups(self, layout: Layout, labels: pl.DataFrame, named: Place) -> dict[Place, Rows]:
@@ -105,7 +110,7 @@ class Reader:
         parts = [part for part in self.parts if fold in (None, part.fold)]
         return [part for part in parts if part.set == set_] or parts
 
-    def _place(self, reading: Reading, ids: Hashes, rows: Rows | None, named: Place) -> None:
+    def _place(self, reading: Reading, ids: SortedIds, rows: Rows | None, named: Place) -> None:
         parts = self._parts(named)
         placed = place(ids, parts, self.needed)
         if not placed.clean and len(parts) < len(self.parts) and rows is None:
@@ -119,12 +124,12 @@ class Reader:
             self._report(reading, placed, ids, lines, named)
 
     def _report(
-        self, reading: Reading, placed: Placement, ids: Hashes, lines: Rows, named: Place
+        self, reading: Reading, placed: Placement, ids: SortedIds, lines: Rows, named: Place
     ) -> None:
         parts = self._parts(named)
         name, unknown = reading.file.layout.name, placed.unknown
         if len(unknown) and (others := [part for part in self.parts if part not in parts]):
-            holders = {part: part.holds(ids[unknown]) for part in others}
+            holders = {part: part.holds(placed.unknown_ids) for part in others}
             foreign = np.logical_or.reduce(list(holders.values()))
             if count := int(foreign.sum()):
                 owner = max(others, key=lambda part: holders[part].sum() - 1e-9 * len(part))
@@ -149,13 +154,15 @@ class Reader:
         reading.file.note("unknown", lines[unknown])
         reading.file.note("repeated", lines[placed.repeated])
 
-    def _despite_name(self, ids: Hashes, parts: list[Part], named: Place) -> Placement | None:
+    def _despite_name(self, ids: SortedIds, parts: list[Part], named: Place) -> Placement | None:
         """The placement of a file that holds all that its name says, and other trials too."""
         for wider in dict.fromkeys([(named[0], None), (None, named[1]), (None, None)]):
-            if wider != named and (placed := place(ids, self._parts(wider), self.needed)).clean:
-                whole = {s.part for s in placed.shares if len(s.rows) == len(s.part)}
-                if whole.issuperset(part for part in parts if part in self.needed):
-                    return placed
+            if wider == named:
+                continue
+            placed = place(deepcopy(ids), self._parts(wider), self.needed)
+            whole = {s.part for s in placed.shares if len(s.rows) == len(s.part)}
+            if placed.clean and whole.issuperset(part for part in parts if part in self.needed):
+                return placed
         return None
 
     def _place_bare(self, reading: Reading, named: Place) -> None:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from scoring.arrays import Rows
 from scoring.documents import LINE
-from scoring.index import Hashes, Rows
+from scoring.hashes import Hashes
 from scoring.layouts import Layout
 from scoring.listed import Listed
 from scoring.numbers import Numbers, is_number

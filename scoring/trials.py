@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from scoring.index import Rows
+from scoring.arrays import Rows
 from scoring.keys import Key
 from scoring.rates import Classes, Floats
 from scoring.settings import ThresholdSettings

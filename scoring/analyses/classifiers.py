@@ -12,7 +12,7 @@ from scoring.analyses.mixtures import LikelihoodRatio, Mixture, at_most
 from scoring.analyses.options import FusionOptions
 from scoring.analyses.quality import Features
 from scoring.analyses.samples import Labelled, Sample, by_user
-from scoring.index import Rows
+from scoring.arrays import Rows
 from scoring.problems import Refused
 from scoring.rates import Floats
 from scoring.wording import counted

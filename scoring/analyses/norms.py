@@ -7,7 +7,7 @@ import numpy as np
 
 from scoring.analyses.f_ratio import Spread, predicted_threshold
 from scoring.analyses.samples import Bools, Labelled
-from scoring.index import Rows
+from scoring.arrays import Rows
 from scoring.problems import Refused
 from scoring.rates import Floats
 

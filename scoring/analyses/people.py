@@ -8,7 +8,7 @@ import numpy as np
 
 from scoring.analyses.norms import PerUser, per_user
 from scoring.analyses.samples import Labelled, Sample
-from scoring.index import Rows
+from scoring.arrays import Rows
 from scoring.keys import Key
 from scoring.rates import Classes, Floats
 from scoring.tasks import TASKS

@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from scoring.index import Rows, combine
+from scoring.arrays import Rows
+from scoring.hashes import combine
 from scoring.keys import Key
 from scoring.numbers import Numbers
 from scoring.problems import Refused

@@ -8,7 +8,7 @@ import polars as pl
 
 from scoring.analyses.norms import PerUser, quotient
 from scoring.analyses.samples import as_numbers
-from scoring.index import Rows
+from scoring.arrays import Rows
 from scoring.problems import Refused
 from scoring.rates import Floats
 from scoring.wording import shown

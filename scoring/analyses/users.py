@@ -11,9 +11,9 @@ from scoring.analyses.printing import NONE, combined, eer, joined, rate, ratio, 
 from scoring.analyses.samples import Entry, claimed_users, strangers, threshold_settings, too_large
 from scoring.analyses.trend_details import trend_details
 from scoring.analyses.zoo import zoo
+from scoring.arrays import Rows
 from scoring.curves import det_chart, det_series
 from scoring.details import Details, Sheet
-from scoring.index import Rows
 from scoring.keys import Key
 from scoring.problems import Refused
 from scoring.rates import Classes, Floats, eer_threshold

@@ -5,8 +5,8 @@ import numpy as np
 from scoring.analyses.norms import PerUser
 from scoring.analyses.people import People
 from scoring.analyses.printing import score
+from scoring.arrays import Rows
 from scoring.details import Axis, Chart, Details, Series, Sheet
-from scoring.index import Rows
 from scoring.rates import Floats
 from scoring.tasks import TASKS
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse import csr_array
 
+from scoring.arrays import Rows
 from scoring.bootstrap import DRAWS, Term, binomial_floor, draw_weights, over_folds, summarise_draws
 from scoring.details import Draws
 from scoring.detection.faces import ROW
 from scoring.detection.figures import Counts, Points, figures
 from scoring.detection.outcome import Entry, Outcome, Part
 from scoring.detection.settings import DetectionSettings
-from scoring.index import Rows
 from scoring.keys import Key
 
 

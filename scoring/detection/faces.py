@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from scoring.index import SETS, Rows, encode
+from scoring.arrays import Rows
+from scoring.index import SETS, encode
 from scoring.index_cache import cached
 from scoring.keys import Key
 from scoring.rates import Floats

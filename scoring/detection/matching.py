@@ -12,11 +12,11 @@ lazy from scipy.optimize import linear_sum_assignment
 lazy from scipy.sparse import coo_array
 lazy from scipy.sparse.csgraph import connected_components
 
+from scoring.arrays import Rows
 from scoring.detection.faces import LANDMARKS
 from scoring.detection.figures import WHOLE, Counts
 from scoring.detection.regions import Regions, near, shared_area
 from scoring.detection.settings import DetectionSettings
-from scoring.index import Rows
 
 Mask = NDArray[np.bool_]
 MISSED = -1

@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from scoring.arrays import Rows
 from scoring.detection.faces import GEOMETRY, IGNORE, ROW, SIZE, faces_of, images_of
 from scoring.detection.figures import Counts, Points, figures
 from scoring.detection.matching import Mask, Matches, match
 from scoring.detection.regions import Regions
 from scoring.detection.settings import YES, DetectionSettings
 from scoring.evaluation import Evaluation, Fold, Notice
-from scoring.index import Rows
 from scoring.keys import Key
 from scoring.summaries import natural
 from scoring.wording import set_title

@@ -9,8 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 lazy import shapely
 
+from scoring.arrays import Rows
 from scoring.detection.faces import BOX, ELLIPSE, ROW
-from scoring.index import Rows
 from scoring.rates import Floats
 
 MAX_COORDINATE = 1e6

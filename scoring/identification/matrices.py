@@ -11,12 +11,12 @@ import polars as pl
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
+from scoring.arrays import Rows
 from scoring.documents import LINE
 from scoring.files import File
 from scoring.grids import Grid
 from scoring.identification.rosters import Roster, Rosters, Side
 from scoring.identification.settings import MAX_COMPARISONS
-from scoring.index import Rows
 from scoring.layouts import score_grids
 from scoring.numbers import Numbers, is_number
 from scoring.problems import Refused

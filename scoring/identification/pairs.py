@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from scoring.arrays import Rows
 from scoring.identification.rosters import Roster, Rosters
 from scoring.identification.settings import MAX_COMPARISONS
-from scoring.index import Rows
 from scoring.layouts import Layout
 from scoring.names import set_named, words
 from scoring.problems import Refused

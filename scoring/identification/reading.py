@@ -9,13 +9,13 @@ from numpy.lib.format import MAGIC_PREFIX
 from numpy.typing import NDArray
 
 from scoring.alignment import SPARE_BYTES, note_stray, refusal_of, wanted_files
+from scoring.arrays import Rows
 from scoring.files import File
 from scoring.identification import matrices, pairs
 from scoring.identification.matrices import Matrix
 from scoring.identification.pairs import Pairs
 from scoring.identification.rosters import Roster, Rosters
 from scoring.identification.settings import IdentificationSettings
-from scoring.index import Rows
 from scoring.keys import Key
 from scoring.layouts import NoScores, find_layout
 from scoring.names import folds_named, sets_named

@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from scoring.index import Hashes, Rows
+from scoring.arrays import Rows
+from scoring.hashes import Hashes
 from scoring.keys import Key
 from scoring.listed import Listed
 from scoring.summaries import natural

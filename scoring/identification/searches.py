@@ -10,9 +10,9 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from scoring.arrays import Rows
 from scoring.identification.matrices import Matrix, row_blocks
 from scoring.identification.reading import Comparisons
-from scoring.index import Rows
 from scoring.rates import Classes, Floats, Ranked
 
 

@@ -9,8 +9,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from scoring.alignment import align_columns, refusal_of
+from scoring.arrays import Rows
 from scoring.files import File
-from scoring.index import Hashes, Rows
+from scoring.hashes import Hashes
 from scoring.integrated.settings import IntegratedSettings
 from scoring.keys import Key
 from scoring.rates import Floats

@@ -150,6 +150,18 @@ def test_a_file_of_many_blocks(monkeypatch):
     assert "line 280 (é139 x)" in refusal(read, {"s": text.replace(" 139", " x")}, key)
 
 
+@pytest.mark.parametrize("first", ["0", "0.0"])
+def test_decimal_marks_are_compared_across_blocks(monkeypatch, first):
+    monkeypatch.setattr("scoring.grids.BATCH_CELLS", 9)
+    rows = (f"t{n},test,{('attack', 'live')[n % 2]}\n" for n in range(150))
+    key = key_of("id,set,label\n" + "".join(rows))
+    scores = [first, *map(str, range(1, 150))]
+    scores[120], scores[140] = "120.0", "140,0"
+    text = "".join(f"t{n} {score}\n" for n, score in enumerate(scores))
+    point = "line 1 (0.0)" if "." in first else "line 121 (120.0)"
+    assert f"point in {point} and a comma in line 141" in refusal(read, {"s": text}, key)
+
+
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(
     seed=st.integers(0, 1000),
