@@ -2,6 +2,7 @@
 
 import io
 import math
+import statistics
 import sys
 from typing import Any
 
@@ -55,23 +56,24 @@ def measure(teams: int, entries: int) -> None:
     queries: list[str] = []
     with connection.execute_wrapper(lambda run, sql, *rest: queries.append(sql) or run(sql, *rest)):
         uncached(f"/api/v1{address}")
-    ours = 1000 * timed(lambda: uncached(f"/api/v1{address}"), 30)
-    if teams == 200:
-        compare(
-            f"  JSON, uncached, {len(queries)} queries, beside EvalAI", ours, EVALAI_MS, 5, "ms"
-        )
-    else:
-        print(f"  JSON, uncached, {len(queries)} queries: {ours:.1f} ms")
     print(f"  Page, uncached: {1000 * timed(lambda: uncached(address), 10):.1f} ms")
 
     page = get(site, address)
     urlpatterns[:] = [path("", lambda request: HttpResponse(page))]
     cached = floor = math.inf
-    for _ in range(15):  # by turns, so that both meet the machine's quiet moments
+    drawn: list[float] = []
+    for _ in range(15):  # by turns, so that all meet the machine's quiet moments
+        drawn += (1000 * timed(lambda: uncached(f"/api/v1{address}"), 1) for _ in range(10))
+        get(site, address)
         cached = min(cached, timed(lambda: [get(site, address) for _ in range(1000)], 1))
         with override_settings(MIDDLEWARE=[], ROOT_URLCONF=__name__):
             bare = get_wsgi_application()
             floor = min(floor, timed(lambda bare=bare: [get(bare, "/") for _ in range(1000)], 1))
+    title = f"  JSON, uncached, {len(queries)} queries, median {statistics.median(drawn):.1f} ms"
+    if teams == 200:
+        compare(f"{title}, beside EvalAI", min(drawn), EVALAI_MS, 5, "ms")
+    else:
+        print(f"{title}: {min(drawn):.1f} ms")
     compare("  Page, cached, beside a bare view with no middleware", cached, floor, 0.333, "ms")
 
 

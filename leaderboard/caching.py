@@ -10,14 +10,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db import Error, connections
+from django.db import Error
 from django.http import HttpRequest, HttpResponse, HttpResponseNotModified
-from django.utils import timezone
+
+from competitions.sql import now, rows_of
 
 COMPETITION = re.compile(r"/(?:api/v1/)?competitions/([-\w]+)/")
 # A page changes with the competition's revision, and as each opening or deadline passes.
 # The same goes for the competitions that share its trials, whose blind phases withhold its figures.
-# The ORM would take longer to write this query than a cached page takes in all.
 STATE = """
     SELECT c.revision,
         (SELECT count(*) FILTER (WHERE opens_at <= %(now)s)
@@ -110,11 +110,7 @@ def _is_visitor(request: HttpRequest) -> bool:
 
 
 def _state(slug: str) -> State:
-    connection = connections["default"]
-    now = connection.ops.adapt_datetimefield_value(timezone.now())
     try:
-        with connection.cursor() as cursor:
-            cursor.execute(STATE, {"now": now, "slug": slug})
-            return set(cursor.fetchall())
+        return set(rows_of(STATE, {"now": now(), "slug": slug}))
     except Error:
         return set()  # the view meets the same fault, and reports it

@@ -2,28 +2,29 @@
 
 import json
 from dataclasses import dataclass
+from datetime import UTC
 from functools import lru_cache
-from typing import Any
 
-from django.db.models import QuerySet, TextField
-from django.db.models.functions import Cast
-
+from competitions.descriptions import DESCRIPTION
+from competitions.sql import rows_of
 from scoring.figures import Figure, cost, exact, ranks
 from submissions.counting import counting
-from submissions.models import Result
 from submissions.visibility import Sight
 
-FIELDS = {
-    "result": "pk",
-    "submission": "submission",
-    "team_id": "submission__team",
-    "team": "submission__team__name",
-    "affiliations": "submission__team__affiliations",
-    "system_id": "submission__system",
-    "system": "submission__system__name",
-    "kind": "submission__system__kind",
-    "verified": "submission__verified",
-}
+# The first nine columns are an Entry's first fields.
+ROWS = """
+    SELECT r.id, s.id, s.team_id, coalesce(team.name, ''), coalesce(team.affiliations, ''),
+        system.id, system.name, system.kind, s.verified, team.pseudonym, s.received_at,
+        CAST(r.figures AS text),
+        CASE WHEN r.ladder_for = %(ranking)s THEN r.ladder_shown END,
+        CASE WHEN r.drawn_for = %(ranking)s THEN CAST(r."interval" AS text) END {described}
+    FROM submissions_result r
+    JOIN submissions_submission s ON s.id = r.submission_id
+    JOIN submissions_system system ON system.id = s.system_id
+    LEFT JOIN teams_team team ON team.id = s.team_id
+    WHERE r.id IN ({results})
+"""
+COLUMNS = {name: f'"{name}"' for name in DESCRIPTION}  # no other text may reach the query
 # A board is drawn again after each result, with all its other entries the same. Never alter these.
 _parsed = lru_cache(2**12)(json.loads)
 
@@ -58,39 +59,27 @@ class Entry:
 def entries_of(sight: Sight) -> list[Entry]:
     """Those that count, ranked as far as this viewer may know, or else in order of receipt."""
     layout, counted = sight.layout, counting(sight)
-    ranking, deadline = layout.ranking.name, layout.phase.closes_at
-    found = {}
-    for row in _rows(*layout.described).filter(pk__in=counted):
-        plain, rest = row[: len(FIELDS)], row[len(FIELDS) :]
-        pseudonym, received, ladder_for, ladder, drawn_for, interval, figures, *described = rest
+    if not counted:
+        return []
+    query = ROWS.format(
+        described="".join(f", system.{COLUMNS[name]}" for name in layout.described),
+        results=",".join(map(str, counted)),
+    )
+    found, deadline = {}, layout.phase.closes_at
+    for row in rows_of(query, {"ranking": layout.ranking.name}):
+        pseudonym, received, figures, ladder, interval, *described = row[9:]
+        received = received.replace(tzinfo=UTC)
         entry = found[row[0]] = Entry(
-            *plain,  # type: ignore[misc]
+            *row[:9],  # type: ignore[misc]
             figures=_parsed(figures),
             received_at=received.isoformat(),
             late=bool(row[2] and deadline and received >= deadline),
             described=described,
-            ladder=ladder if ladder_for == ranking else None,
-            interval=_parsed(interval) if interval and drawn_for == ranking else None,
+            ladder=ladder,
+            interval=interval and _parsed(interval),
         )
-        entry.team, entry.affiliations = entry.team or "", entry.affiliations or ""
         entry.disguise(pseudonym)
     return _ranked([found[pk] for pk in counted], sight)
-
-
-@lru_cache
-def _rows(*described: str) -> QuerySet[Result, tuple[Any, ...]]:
-    """Kept, as the ORM takes longer to work these joins out than the database takes to run them."""
-    return Result.objects.values_list(
-        *FIELDS.values(),
-        "submission__team__pseudonym",
-        "submission__received_at",
-        "ladder_for",
-        "ladder_shown",
-        "drawn_for",
-        Cast("interval", TextField()),
-        Cast("figures", TextField()),
-        *(f"submission__system__{name}" for name in described),
-    )
 
 
 def ranking_figure(entry: Entry, sight: Sight) -> Figure | None:

@@ -1,26 +1,23 @@
 """Which entries count on a board."""
 
+import json
 import math
 from collections import Counter
 from functools import lru_cache
 from typing import Any
 
-from django.db.models import Case, Q, QuerySet, TextField, When
+from django.db.models import Case, Expression, F, Q, TextField, When
 from django.db.models.fields.json import KeyTextTransform
+from django.db.models.functions import Cast
 
 from competitions.models import Phase
+from competitions.sql import rows_of
 from scoring.figures import nearest
 from submissions.models import Result
 from submissions.visibility import Sight
 
 Candidate = tuple[int, int | None, int, float | None]  # result, team, system and merit
-# Built once, as the ORM takes longer to work out joins than the database takes to run them.
-ELIGIBLE = Result.objects.filter(
-    valid=True, submission__withdrawn=False, submission__disqualified=""
-).order_by("submission__received_at", "submission_id")
-WHOSE = ("pk", "submission__team", "submission__system")
-PICKED = ELIGIBLE.values_list(*WHOSE, "submission__picks")
-LADDERED = ELIGIBLE.values_list(*WHOSE, "ladder_shown")
+PICKS = Cast("submission__picks", TextField())
 
 
 def counting(sight: Sight, team_id: int | None = None) -> list[int]:
@@ -44,25 +41,47 @@ def counting(sight: Sight, team_id: int | None = None) -> list[int]:
 def _candidates(sight: Sight, team_id: int | None) -> list[Candidate]:
     """A blind phase goes by the team's pick, as does any whose ranking this viewer may not see."""
     layout, phase = sight.layout, sight.layout.phase
-    wanted = Q(version=layout.version, submission__phase=phase)
-    if team_id:
-        wanted &= Q(submission__team=team_id)
-    if phase.listing_by_choice:
-        wanted &= Q(submission__listed=True) | Q(submission__team=None)
+
+    def rows(merit: Expression | F) -> list[tuple[Any, ...]]:
+        wanted = layout.version.pk, phase.pk, team_id, phase.listing_by_choice
+        return rows_of(*_query(merit, *wanted))
+
     if phase.feedback == Phase.Feedback.BLIND or not sight.ranks:
-        root, rows = layout.protocol.root.slug, PICKED.filter(wanted)
-        return [(pk, team, system, (picks or {}).get(root)) for pk, team, system, picks in rows]
+        root = layout.protocol.root.slug
+        return [
+            (pk, team, system, json.loads(picks).get(root) if picks else None)
+            for pk, team, system, picks in rows(PICKS)
+        ]
     on_ladder = phase.feedback == Phase.Feedback.LADDER
-    figures = (LADDERED if on_ladder else _measured(layout.ranking.name)).filter(wanted)
+    figures = rows(F("ladder_shown") if on_ladder else _measured(layout.ranking.name))
     sign = 1 if layout.ranking.better == "high" else -1
     return [(pk, team, system, sign * nearest(f) if f else None) for pk, team, system, f in figures]
 
 
 @lru_cache
-def _measured(ranking: str) -> QuerySet[Result, Any]:
-    figure = Case(
+def _measured(ranking: str) -> Case:
+    return Case(
         When(drawn_for=ranking, then="drawn_figure"),
         default=KeyTextTransform(ranking, "figures"),
         output_field=TextField(),
     )
-    return ELIGIBLE.values_list(*WHOSE, figure)
+
+
+@lru_cache(2**10)  # the ORM takes longer to write this query than the database takes to run it
+def _query(
+    merit: Expression | F, version: int, phase: int, team: int | None, listed_only: bool
+) -> tuple[str, tuple[Any, ...]]:
+    results = Result.objects.filter(
+        version=version,
+        valid=True,
+        submission__phase=phase,
+        submission__withdrawn=False,
+        submission__disqualified="",
+    )
+    if team:
+        results = results.filter(submission__team=team)
+    if listed_only:
+        results = results.filter(Q(submission__listed=True) | Q(submission__team=None))
+    results = results.order_by("submission__received_at", "submission_id")
+    columns = "pk", "submission__team", "submission__system", merit
+    return results.values_list(*columns).query.sql_with_params()

@@ -1,28 +1,37 @@
 """Decides what a viewer may see of a result. Every page, reply, export and plot asks here."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 from typing import Any
-from uuid import UUID
-
-from django.db.models import Q
-from django.utils import timezone
 
 from accounts.viewers import Viewer
 from competitions.models import Board, Competition, Layout, Phase, ProtocolVersion
+from competitions.sql import now, rows_of
 from scoring.details import Details
 from scoring.evaluation import Evaluation
 from scoring.figures import Cell, Figure, cell
 from scoring.measures import Measure
 from teams.membership import membership_of
 
-BLIND_BOARDS = (
-    Board.objects.filter(phase__feedback=Phase.Feedback.BLIND, phase__published_at=None)
-    .order_by()
-    .values_list("protocol__test_set__pool", "phase__takes", "version__key__hidden")
-)
+# Each test set whose pool has a blind phase taking uploads now. Another's draft takes none.
+BLIND_USES = """
+    SELECT ours.id, phase.takes, CAST(k.hidden AS text)
+    FROM competitions_phase phase
+    JOIN competitions_competition c ON c.id = phase.competition_id
+    JOIN competitions_board board ON board.phase_id = phase.id
+    JOIN competitions_protocolversion version ON version.id = board.version_id
+    JOIN competitions_key k ON k.id = version.key_id
+    JOIN competitions_protocol protocol ON protocol.id = board.protocol_id
+    JOIN competitions_testset theirs ON theirs.id = protocol.test_set_id
+    JOIN competitions_testset ours ON ours.pool = theirs.pool
+    WHERE phase.feedback = 'blind' AND phase.published_at IS NULL AND phase.opens_at <= %(now)s
+      AND (c.id = %(competition)s OR c.is_public)
+      AND (phase.closes_at IS NULL OR phase.closes_at > %(now)s OR EXISTS (
+        SELECT 1 FROM submissions_allowance WHERE phase_id = phase.id AND closes_at > %(now)s))
+"""
 
 
 class Level(IntEnum):
@@ -57,24 +66,20 @@ class Audience:
             layout = _under(layout, layout.published_version)
         if not phase.published_at and phase.feedback == Phase.Feedback.BLIND:
             return Sight(layout, Level.NOTHING)
-        if layout.protocol.test_set.pool in self._in_blind_use:
+        if layout.protocol.test_set_id in self._in_blind_use:
             return Sight(layout, Level.NOTHING, embargoed=True)
         if not phase.published_at and phase.feedback == Phase.Feedback.LADDER:
             return Sight(layout, Level.LADDER)
         return Sight(layout, Level.ALL if layout.protocol.test_set.retired_at else Level.COLUMNS)
 
     @cached_property
-    def _in_blind_use(self) -> set[UUID]:
-        """The pools on which a blind phase takes uploads now. Another's draft takes none."""
-        now = timezone.now()
-        rows = BLIND_BOARDS.filter(
-            Q(phase__closes_at=None)
-            | Q(phase__closes_at__gt=now)
-            | Q(phase__allowances__closes_at__gt=now),
-            Q(phase__competition=self.competition) | Q(phase__competition__is_public=True),
-            phase__opens_at__lte=now,
-        )
-        return {pool for pool, takes, hidden in rows if takes != Phase.Takes.DEV or "dev" in hidden}
+    def _in_blind_use(self) -> set[int]:
+        uses = rows_of(BLIND_USES, {"now": now(), "competition": self.competition.pk})
+        return {
+            test_set
+            for test_set, takes, hidden in uses
+            if takes != Phase.Takes.DEV or "dev" in json.loads(hidden)
+        }
 
 
 def _under(board: Board, version: ProtocolVersion) -> Board:

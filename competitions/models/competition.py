@@ -76,7 +76,9 @@ class Competition(models.Model):
         return [word.lstrip("*@.") for word in words]
 
     def is_organised_by(self, viewer: Viewer) -> bool:
-        return Competition.objects.organised_by(viewer).filter(pk=self.pk).exists()
+        return viewer.is_staff and (
+            Competition.objects.organised_by(viewer).filter(pk=self.pk).exists()
+        )
 
     def organiser_emails(self) -> list[str]:
         people = self.organisers.filter(is_active=True) or User.objects.filter(is_superuser=True)

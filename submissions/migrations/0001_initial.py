@@ -85,6 +85,9 @@ class Migration(migrations.Migration):
             name='Result',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                # First, because SQLite walks through a row to reach a column, and draws are long.
+                ('version', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='results', to='competitions.protocolversion')),
+                ('submission', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='results', to='submissions.submission')),
                 ('valid', models.BooleanField(help_text='False where a correction made the files unusable.')),
                 ('problems', models.JSONField(default=list)),
                 ('figures', models.JSONField(default=dict)),
@@ -97,8 +100,6 @@ class Migration(migrations.Migration):
                 ('simulated', models.JSONField(default=dict, help_text='What the simulator can use, by set.')),
                 ('evaluation', models.JSONField(default=dict)),
                 ('draws', models.TextField(blank=True)),
-                ('version', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='results', to='competitions.protocolversion')),
-                ('submission', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='results', to='submissions.submission')),
             ],
             options={
                 'indexes': [models.Index(fields=['version', 'valid', 'submission', 'drawn_for', 'drawn_figure'], name='merit')],
