@@ -2,6 +2,8 @@
 
 import os
 import re
+import time
+from itertools import product
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -117,23 +119,24 @@ class Person:
         page = self.page
         page.evaluate(AXE)
         faults = page.evaluate(BROKEN_IMAGES) + page.evaluate(SERIOUS, {})
-        self._keep("desktop")
         page.emulate_media(color_scheme="dark")
         page.set_viewport_size(PHONE)
         page.evaluate("document.getAnimations().forEach(fading => fading.finish())")
         faults += page.evaluate(SERIOUS, {"runOnly": ["color-contrast", "link-in-text-block"]})
         if (width := page.evaluate("document.documentElement.scrollWidth")) > PHONE["width"]:
             faults.append(f"it is {width} pixels wide on a phone")
-        self._keep("phone")
+        if folder := os.environ.get("SCREENSHOTS"):
+            self._keep(folder)
         page.emulate_media(color_scheme="light")
         page.set_viewport_size(DESKTOP)
         self.flaws += [f"{page.url}: {fault}" for fault in faults]
         return self
 
-    def _keep(self, size):
-        if folder := os.environ.get("SCREENSHOTS"):
-            number = len(list(Path(folder).glob(f"*-{size}.png")))
-            name = urlsplit(self.page.url).path.replace("/", "-")[:80]
-            self.page.screenshot(
-                path=f"{folder}/{number:03}{name}-{size}.png", full_page=True, caret="initial"
-            )
+    def _keep(self, folder):
+        page = self.page
+        name = f"{time.time():.1f}{urlsplit(page.url).path.replace('/', '-')[:80]}"
+        for size, scheme in product((PHONE, DESKTOP), ("dark", "light")):
+            page.set_viewport_size(size)
+            page.emulate_media(color_scheme=scheme)
+            path = f"{folder}/{name}-{size['width']}-{scheme}.png"
+            page.screenshot(path=path, full_page=True, caret="initial", animations="disabled")
