@@ -252,7 +252,7 @@ def _as_refusal(what: str) -> Iterator[None]:
         yield
     except ValidationError as error:
         raise Refused(
-            f"The {what}{'' if name == '__all__' else f' {name}'}: {message}"
+            f"The {what}{'' if name == '__all__' else f"'s {name}"}: {message}"
             for name, messages in error.update_error_dict({}).items()
             for message in ValidationError(messages)
         ) from None

@@ -19,6 +19,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
 
 from scoring.curves import FEW_POINTS, probit
@@ -118,6 +119,7 @@ def _figure(chart: Chart, look: Look) -> Figure:
     )
     lines: list[tuple[str, Artist]] = []
     marks: dict[str, Artist] = {}
+    labels: list[tuple[str, float, float]] = []
     for series in chart.series:
         x, y = place_x(series.x), place_y(series.y)
         if series.style == "upright":
@@ -134,13 +136,23 @@ def _figure(chart: Chart, look: Look) -> Figure:
             marks[series.name] = Line2D([], [], color=look.ink, **ring)
         else:
             lines.append((series.name, _draw(axes, series, x, y, len(lines), look)))
-        for label, *point in zip(series.labels, x, y, strict=False):
-            offset: dict[str, Any] = {"xytext": (5, 5), "textcoords": "offset points"}
-            axes.annotate(look.text(label, 24), (point[0], point[1]), fontsize=8, **offset)
+        labels += zip((look.text(label, 24) for label in series.labels), x, y, strict=False)
+    _label_points(axes, labels)
     if len(lines) > MAX_LEGEND:
         lines[MAX_LEGEND:] = [(f"and {len(lines) - MAX_LEGEND} more", Line2D([], [], ls=""))]
     _legend(figure, [*lines, *marks.items()], look)
     return figure
+
+
+def _label_points(axes: Axes, labels: list[tuple[str, float, float]]) -> None:
+    """A label that would cover an earlier one is left out."""
+    width, height = np.ptp(axes.get_xlim()), np.ptp(axes.get_ylim())
+    taken: list[Bbox] = []
+    for label, x, y in labels:
+        box = Bbox.from_bounds(x / width, y / height, 0.018 * len(label), 0.045)
+        if not box.count_overlaps(taken):
+            taken.append(box)
+            axes.annotate(label, (x, y), (5, 5), textcoords="offset points", fontsize=8)
 
 
 def _draw(axes: Axes, series: Series, x: Floats, y: Floats, number: int, look: Look) -> Artist:

@@ -69,6 +69,8 @@ class PhaseAdmin(OrganiserAdmin[Phase]):
             def __init__(self, *args: Any, **kwargs: Any) -> None:
                 super().__init__(*args, **kwargs)
                 self.fields["protocols"].queryset = protocols
+                self.fields["references"].empty_label = "None"
+                self.fields["overall"].choices = [("", "None"), *Phase.Overall.choices]
                 chosen = protocols.filter(boards__phase=obj) if obj else protocols
                 self.initial["protocols"] = list(chosen) if named else []
 

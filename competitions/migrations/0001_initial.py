@@ -22,7 +22,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('title', models.CharField(max_length=200)),
-                ('slug', models.SlugField(help_text='Part of its address. It cannot change later.', unique=True)),
+                ('slug', models.SlugField(error_messages={'unique': 'A competition with this slug already exists. Choose another.'}, help_text='Part of its address. It cannot change later.', unique=True)),
                 ('summary', models.CharField(blank=True, help_text='Shown on the home page.', max_length=300)),
                 ('description', models.TextField(blank=True, help_text='Its front page, in Markdown.')),
                 ('is_public', models.BooleanField(default=True, help_text='Turn this off to keep a draft to its organisers.', verbose_name='public')),

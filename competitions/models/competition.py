@@ -31,7 +31,11 @@ class Competition(models.Model):
         CLOSED = "closed", "Closed"
 
     title = models.CharField(max_length=200)
-    slug = models.SlugField(unique=True, help_text="Part of its address. It cannot change later.")
+    slug = models.SlugField(
+        unique=True,
+        help_text="Part of its address. It cannot change later.",
+        error_messages={"unique": "A competition with this slug already exists. Choose another."},
+    )
     summary = models.CharField(max_length=300, blank=True, help_text="Shown on the home page.")
     description = models.TextField(blank=True, help_text="Its front page, in Markdown.")
     is_public = models.BooleanField(

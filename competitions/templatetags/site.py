@@ -43,11 +43,13 @@ def deadline(moment: datetime) -> SafeString:
 
 
 @register.simple_tag(takes_context=True)
-def section(context: template.RequestContext, title: str, name: str, *args: object) -> SafeString:
-    """A link in the page's navigation, marked if the page lies under it."""
+def section(
+    context: template.RequestContext, title: str, name: str, *args: object, alone: bool = False
+) -> SafeString:
+    """A link in the page's navigation, marked for its page and, unless `alone`, those under it."""
     url = reverse(name, args=args)
     path = context.request.path
-    current = path == url or (bool(args) and path.startswith(url))
+    current = path == url if alone else path.startswith(url)
     return format_html(
         '<a href="{}" aria-current="{}">{}</a>', url, "page" if current else "false", title
     )
