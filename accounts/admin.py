@@ -1,5 +1,8 @@
+from typing import Any
+
 from allauth.account.models import EmailAddress
-from allauth.socialaccount.models import SocialApp, SocialToken
+from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount, SocialApp, SocialToken
 from django.contrib import admin
 from django.contrib.auth.models import Group
 from django.db.models import QuerySet
@@ -31,7 +34,25 @@ class UserAdmin(admin.ModelAdmin[User]):
         self.message_user(request, f"{count} verified.")
 
 
+class SignInAdmin(admin.ModelAdmin[Any]):
+    """The operator can remove a lost way of signing in, but neither read its secret nor add one."""
+
+    search_fields = ["user__email"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
 def tidy_admin() -> None:
     """Drop what the libraries register and nobody needs: providers come from the environment."""
-    for model in (Group, EmailAddress, SocialApp, SocialToken):
-        admin.site.unregister(model)
+    admin.site.unregister(
+        [Group, EmailAddress, SocialApp, SocialToken, Authenticator, SocialAccount]
+    )
+    for model, shown in (
+        (Authenticator, ("user", "type", "created_at", "last_used_at")),
+        (SocialAccount, ("user", "provider", "date_joined", "last_login")),
+    ):
+        admin.site.register(model, SignInAdmin, list_display=shown, fields=shown)

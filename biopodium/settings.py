@@ -35,6 +35,7 @@ CSRF_TRUSTED_ORIGINS = [SITE_URL]
 ROOT_URLCONF = "biopodium.urls"
 TIME_ZONE = "UTC"
 USE_I18N = False
+FORMAT_MODULE_PATH = "biopodium.formats"
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
 
 # An https address means that one proxy stands in front and ends TLS.

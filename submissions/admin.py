@@ -34,7 +34,6 @@ class SubmissionAdmin(OrganiserAdmin[Submission]):
         "faults",
         "results",
     ]
-    list_select_related = ["team", "system", "phase"]
     list_filter = ["state", "verified", "check_only"]
     search_fields = ["team__name", "system__name"]
     action_form = ReasonForm
@@ -79,7 +78,6 @@ class SystemAdmin(OrganiserAdmin[System]):
     fields = ["team", "kind", "name", *DESCRIPTION, *LINKS]
     readonly_fields = ["team", "kind", "name"]
     list_display = ["name", "team", "kind", "features"]
-    list_select_related = ["team"]
     search_fields = ["name", "team__name"]
 
 
@@ -97,7 +95,6 @@ class AllowanceAdmin(OrganiserAdmin[Allowance]):
     form = AllowanceForm
     fixed = ("phase", "team")
     list_display = ["team", "phase", "closes_at", "extra"]
-    list_select_related = ["team", "phase"]
 
 
 def upload(request: HttpRequest, pk: int) -> HttpResponse:

@@ -52,7 +52,7 @@ class DecisionAdmin(OrganiserAdmin[Any]):
 class TeamAdmin(DecisionAdmin):
     can = ("delete",)
     decide = staticmethod(decide)
-    list_display = ["name", "status", "affiliations", "people", "answered", "competition"]
+    list_display = ["name", "status", "affiliations", "people", "answered"]
     fields = [
         "competition",
         "name",
@@ -64,7 +64,6 @@ class TeamAdmin(DecisionAdmin):
         "reason",
     ]
     search_fields = ["name", "pseudonym", "affiliations"]
-    list_select_related = ["competition"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Team]:
         current = Membership.objects.filter(left_at=None).select_related("user")
@@ -92,7 +91,7 @@ class SignedEulaAdmin(DecisionAdmin):
     decide = staticmethod(decide_eula)
     list_display = ["team", "status", "eula", "signee", "covers", "pdf"]
     fields = ["team", "status", "eula", "signee", "covers", "pdf", "reason", "created_at"]
-    list_select_related = ["team", "eula__dataset"]
+    list_select_related = ["eula__dataset"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[SignedEula]:
         return super().get_queryset(request).prefetch_related("members__user")
@@ -130,7 +129,7 @@ class RecordAdmin(OrganiserAdmin[Any]):
 @admin.register(Acceptance)
 class AcceptanceAdmin(RecordAdmin):
     list_display = fields = ("at", "name", "email", "team", "eula")
-    list_select_related = ["team", "eula__dataset"]
+    list_select_related = ["eula__dataset"]
     exported = {
         "Dataset": "eula__dataset__name",
         "EULA version": "eula__number",
@@ -142,14 +141,13 @@ class AcceptanceAdmin(RecordAdmin):
 @admin.register(Download)
 class DownloadAdmin(RecordAdmin):
     list_display = fields = ("at", "name", "email", "team", "what")
-    list_select_related = ["team"]
     exported = {"What": "what"}
 
 
 @admin.register(Announcement)
 class AnnouncementAdmin(OrganiserAdmin[Announcement]):
     fixed = ("competition",)
-    list_display = ["title", "competition", "created_at"]
+    list_display = ["title", "created_at"]
 
     def save_model(self, request: HttpRequest, obj: Announcement, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)

@@ -1,6 +1,6 @@
 """An organiser's rights end at their own competitions. Every admin page is built on this."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -51,6 +51,10 @@ def overview_url(competition: Competition) -> str:
     return reverse("admin:overview", args=[competition.pk])
 
 
+def with_competition(row: Any) -> str:
+    return f"{row} ({row.competition})"
+
+
 def links(*pairs: tuple[str, str]) -> SafeString:
     return format_html_join(" · ", '<a href="{1}">{0}</a>', pairs)
 
@@ -67,6 +71,7 @@ class OrganiserAdmin[M: models.Model](admin.ModelAdmin[M]):
     competition_path = "competition"
     can: tuple[str, ...] = ("add", "change", "delete")
     fixed: tuple[str, ...] = ()  # fields that cannot change once the row exists
+    list_select_related: Sequence[str] = ()  # beside the columns' own rows
     show_facets = admin.ShowFacets.NEVER
     formfield_overrides = {
         models.DateTimeField: {"form_class": forms.DateTimeField, "widget": MomentInput}
@@ -83,6 +88,21 @@ class OrganiserAdmin[M: models.Model](admin.ModelAdmin[M]):
     def get_queryset(self, request: HttpRequest) -> models.QuerySet[M]:
         rows = super().get_queryset(request)
         return rows.filter(**{f"{self.competition_path}__in": organised(request)})
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        """A list that spans competitions says which each row is in."""
+        if self.model is Competition or self.filter_name in request.GET:
+            return self.list_display
+        return [*self.list_display, "in_competition"]
+
+    def get_list_select_related(self, request: HttpRequest) -> Any:
+        shown = [f.name for f in self.opts.fields if f.is_relation and f.name in self.list_display]
+        related = [*shown, *self.list_select_related]
+        return related if self.model is Competition else [*related, self.competition_path]
+
+    @admin.display(description="Competition")
+    def in_competition(self, obj: M) -> Competition:
+        return self.competition_of(obj)
 
     def get_list_filter(self, request: HttpRequest) -> list[Any]:
         return [(self.competition_path, OwnFilter), *self.list_filter]
@@ -116,7 +136,7 @@ class OrganiserAdmin[M: models.Model](admin.ModelAdmin[M]):
             if competition := named_competition(request):
                 field.queryset = choices.filter(competition=competition)
                 return field
-            field.label_from_instance = lambda row: f"{row} ({row.competition})"  # type: ignore[method-assign,assignment]
+            field.label_from_instance = with_competition  # type: ignore[method-assign,assignment]
         return field
 
     def has_module_permission(self, request: HttpRequest) -> bool:

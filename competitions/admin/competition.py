@@ -64,5 +64,5 @@ class CompetitionAdmin(OrganiserAdmin[Competition]):
 @admin.register(Change)
 class ChangeAdmin(OrganiserAdmin[Change]):
     can = ()
-    list_display = ["at", "who", "text", "competition"]
+    list_display = ["at", "who", "text"]
     search_fields = ["who", "text"]

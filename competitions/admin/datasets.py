@@ -8,6 +8,7 @@ from django.core.validators import RegexValidator, URLValidator
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.defaultfilters import filesizeformat
 from django.urls import reverse
 
 from accounts.viewers import signed_in
@@ -35,7 +36,7 @@ class DatasetAdmin(OrganiserAdmin[Dataset]):
     form = DatasetForm
     fields = ["competition", "name", "description", "acceptance", "eula_text"]
     fixed = ("competition",)
-    list_display = ["name", "competition", "acceptance", "files"]
+    list_display = ["name", "acceptance", "files"]
 
     def files(self, obj: Dataset) -> str:
         return links(("Add a file or link", reverse("admin:add_file", args=[obj.pk])))
@@ -49,8 +50,12 @@ class DatasetAdmin(OrganiserAdmin[Dataset]):
 class DatasetFileAdmin(OrganiserAdmin[DatasetFile]):
     competition_path = "dataset__competition"
     can = ("delete",)
-    list_display = ["name", "dataset", "phase", "size"]
-    fields = ["dataset", "name", "phase", "url", "size", "sha256"]
+    list_display = ["name", "dataset", "phase", "file_size"]
+    fields = ["dataset", "name", "phase", "url", "file_size", "sha256"]
+
+    @admin.display(description="Size", ordering="size")
+    def file_size(self, obj: DatasetFile) -> str | None:
+        return filesizeformat(obj.size) if obj.size else None
 
     def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
         for path in filter(None, (file.path for file in queryset)):

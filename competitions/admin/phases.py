@@ -4,7 +4,7 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 
-from competitions.admin.base import OrganiserAdmin, named_competition, organised
+from competitions.admin.base import OrganiserAdmin, named_competition, organised, with_competition
 from competitions.descriptions import DESCRIPTION, heading
 from competitions.models import Board, Phase, Protocol
 from competitions.protocols import set_protocols
@@ -33,7 +33,7 @@ class PhaseAdmin(OrganiserAdmin[Phase]):
     form = PhaseForm
     fixed = ("competition", "slug")
     prepopulated_fields = {"slug": ["name"]}
-    list_display = ["name", "competition", "state", "opens_at", "closes_at", "feedback"]
+    list_display = ["name", "state", "opens_at", "closes_at", "feedback"]
     fieldsets = [
         (
             None,
@@ -68,7 +68,9 @@ class PhaseAdmin(OrganiserAdmin[Phase]):
         class Form(super().get_form(request, obj, change, **kwargs)):  # type: ignore[misc]
             def __init__(self, *args: Any, **kwargs: Any) -> None:
                 super().__init__(*args, **kwargs)
-                self.fields["protocols"].queryset = protocols
+                self.fields["protocols"].queryset = protocols.select_related("competition")
+                if not named:
+                    self.fields["protocols"].label_from_instance = with_competition
                 self.fields["references"].empty_label = "None"
                 self.fields["overall"].choices = [("", "None"), *Phase.Overall.choices]
                 chosen = protocols.filter(boards__phase=obj) if obj else protocols

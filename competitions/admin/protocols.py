@@ -32,7 +32,7 @@ class ProtocolAdmin(OrganiserAdmin[Protocol]):
     form = ProtocolForm
     fields = ["competition", "name", "slug", "description", "public_columns", "history", "tools"]
     readonly_fields = ["competition", "slug", "history", "tools"]
-    list_display = ["name", "competition", "cleared", "tools"]
+    list_display = ["name", "cleared", "tools"]
     change_form_template = "admin/protocol.html"
 
     @admin.display(description="Versions")

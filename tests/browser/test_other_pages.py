@@ -73,7 +73,7 @@ def test_a_preset_with_folds_and_the_rest_of_the_admin(organiser):
     organiser.fill({"Name": "Prints", "Only": "{attack_type: [print]}"}).look().click("Save")
     organiser.sees("part of Protocol I").click("Announce")
     organiser.fill({"Title": "Welcome", "Text": "The lists are *out*."}).click("Save")
-    organiser.click("Log").sees("Added the protocol Prints")
+    organiser.click("Log entries").sees("Added the protocol Prints")
     organiser.go(overview).click("View on the site").sees("The lists are out.")
 
     organiser.go("/admin/").click("Import a bundle").fill({"Bundle": {"oulu.zip": bundle}})

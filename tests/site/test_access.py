@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from allauth.mfa.models import Authenticator
 from django.contrib import admin
 from django.core.files.base import ContentFile
 from django.db import transaction
@@ -15,7 +16,7 @@ from jobs.storage import store
 from leaderboard.analyses import start_analysis
 from submissions.models import Allowance
 from teams.membership import invite
-from tests.site.world import World, content, pad_table, work
+from tests.site.world import World, browser_of, content, pad_table, person, work
 
 VISITOR, MEMBER, RIVAL, ORGANISER, OUTSIDER = "visitor", "member", "rival", "organiser", "outsider"
 ALL = {VISITOR, MEMBER, RIVAL, ORGANISER, OUTSIDER}
@@ -190,3 +191,18 @@ def test_the_admin_shows_an_organiser_nothing_of_another_competition(scene):
             response = clients[OUTSIDER].get(base + page)
             assert b"zebra" not in content(response).lower(), base + page
             assert page in ("", "add/") or response.status_code in (302, 403), base + page
+
+
+def test_the_operator_removes_a_lost_second_factor_but_never_sees_its_secret(db):
+    factor = Authenticator.objects.create(
+        user=person("loser"), type="totp", data={"secret": "S3CR3T"}
+    )
+    operator = browser_of(person("operator", is_staff=True, is_superuser=True))
+    url = f"/admin/mfa/authenticator/{factor.pk}/"
+    page = content(operator.get(f"{url}change/"))
+    assert b"loser@example.org" in page and b"S3CR3T" not in page
+    assert operator.get("/admin/mfa/authenticator/add/").status_code == 403
+    organiser = browser_of(person("organiser", is_staff=True))
+    assert organiser.post(f"{url}delete/", {"post": "yes"}).status_code == 403
+    operator.post(f"{url}delete/", {"post": "yes"})
+    assert not Authenticator.objects.exists()
