@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -17,6 +17,7 @@ from scoring.files import File
 from scoring.problems import Refused
 
 Row = tuple[int, list[str]]  # a line's number, and its cells up to the last that is filled
+Numeric = Callable[[], Collection[int]]
 SEPARATORS = ("\t", ";", ",", "|", " ")  # a space stands for any run of spaces and tabs
 HEAD_ROWS = 100
 HEAD_BYTES = 1 << 15  # enough, as soon as it holds a few rows
@@ -39,23 +40,23 @@ class Grid:
         return widths.most_common(1)[0][0]
 
     def batches(
-        self, start: int, width: int, stretch: int | None = None, numeric: Collection[int] = ()
+        self, start: int, width: int, stretch: int | None = None, numeric: Numeric = tuple
     ) -> Iterator[pl.DataFrame]:
         """The rows from line `start` on that are not blank or comments, as text.
 
         The columns are "0" to str(width), the last of which should be empty, and LINE. An empty
-        cell is null. The column `stretch` takes a row's surplus cells, joined by spaces. The
-        `numeric` columns come as floats in any batch where they hold plain numbers alone.
+        cell is null. The column `stretch` takes a row's surplus cells, joined by spaces. `numeric`
+        is asked before each batch, for the columns to give as floats if they hold plain numbers.
         """
         names = [str(at) for at in range(width + 1)]
-        for batch in self._batches(start, names, stretch, [names[at] for at in numeric]):
+        for batch in self._batches(start, names, stretch, numeric):
             if batch["0"].null_count():
                 batch = batch.filter(pl.any_horizontal(pl.col(names).is_not_null()))
             if batch.height:
                 yield batch
 
     def _batches(
-        self, start: int, names: list[str], stretch: int | None, numeric: list[str]
+        self, start: int, names: list[str], stretch: int | None, numeric: Numeric
     ) -> Iterator[pl.DataFrame]:
         if self.sheet is not None:
             rows = self.sheet.filter(pl.col(LINE) >= start)
@@ -68,7 +69,7 @@ class Grid:
             )
             return
         for number, block in self._blocks(start, BATCH_CELLS // len(names)):
-            yield self._parse(number, block, names, stretch, numeric)
+            yield self._parse(number, block, names, stretch, [names[at] for at in numeric()])
 
     def wide_batches(self, start: int) -> Iterator[pl.DataFrame]:
         """The same for rows of any length, in the columns "cells", a list, and LINE."""

@@ -31,7 +31,7 @@ class SortedIds:
     """A file's hashes, sorted in the memory that they came in."""
 
     def __init__(self, hashes: Hashes) -> None:
-        self._sum, self._low_halves = hashes.sum(), hashes.astype(np.uint32)
+        self._squares, self._low_halves = hashes @ hashes, hashes.astype(np.uint32)
         _sort_numbered(hashes, self._low_halves)
         self._numbered = hashes
 
@@ -39,21 +39,21 @@ class SortedIds:
         return len(self._numbered)
 
     def equal(self, rising: Hashes) -> bool:
-        """The high bits are compared one by one, and the sum vouches for the low bits.
+        """The high bits are compared one by one, and a sum of squares vouches for the low bits.
 
-        Fetching those in order would take as long as the sort.
+        Fetching those in order would take as long as the sort. A plain sum would not notice two
+        pairs that swap their probes.
         """
-        differences = ((self._numbered[p] ^ rising[p]).max() for p in pieces(len(self)))
-        low_bits = _low_bits(self._numbered)
-        return (
-            len(rising) == len(self)
-            and all(difference <= low_bits for difference in differences)
-            and rising.sum() == self._sum
-        )
+        if len(rising) != len(self) or rising @ rising != self._squares:
+            return False
+        low_bits = _low_bits(rising)
+        return all((self._numbered[p] ^ rising[p]).max() <= low_bits for p in pieces(len(self)))
 
     def into_rows(self) -> Rows:
         """Each hash's row in the file. Nothing else can be asked afterwards."""
-        return _into_rows(self._numbered)
+        rows = _into_rows(self._numbered)
+        del self._numbered
+        return rows
 
     def unpacked(self) -> tuple[Hashes, Rows]:
         """The hashes in rising order, and the row of each."""

@@ -1,8 +1,8 @@
 """A key's ids as sorted 64-bit hashes, so that matching an entry is a sort and a comparison.
 
 No two trials of one fold and set share a hash, so a right id always finds its own trial. A wrong
-id passes only by taking the hash of a trial that the entry leaves out: one chance in 2⁶⁴ for
-each such pair.
+id passes only by taking the hash of a trial that the entry leaves out: about one chance in 2⁶⁴
+for each such pair.
 """
 
 from concurrent.futures import ThreadPoolExecutor

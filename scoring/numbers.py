@@ -31,13 +31,20 @@ class Numbers:
         self.comma_is_decimal = separator == ";"
 
     def read(self, cells: pl.Series, lines: pl.Series) -> tuple[Floats, list[int] | np.ndarray]:
-        """The values, and the places of the cells that are no numbers. Those get nan."""
-        if cells.dtype == pl.Float64:  # whoever had them parsed has noted the point
-            return cells.to_numpy(), cells.is_null().arg_true().to_numpy()
+        """The values, and the places of the cells that are no numbers. Those get nan.
+
+        Once `point` is known, the cells may be floats already.
+        """
         values = cells.cast(pl.Float64, strict=False)
+        if values.null_count() > cells.null_count():
+            values = self._read_loosely(cells, lines)
         self.point = self.point or _first_with(".", cells, lines, values)
-        if not values.null_count():
-            return values.to_numpy(), []
+        return (
+            values.to_numpy(),
+            values.is_null().arg_true().to_numpy() if values.null_count() else [],
+        )
+
+    def _read_loosely(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
         values = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
         if values.null_count():
             plain = cells.str.replace_many([",", "−"], [".", "-"]).str.to_lowercase()
@@ -46,7 +53,7 @@ class Numbers:
         if self.comma and not self.comma_is_decimal:
             commas = cells.filter(cells.str.contains(",", literal=True) & values.is_not_null())
             self.comma_is_decimal = not commas.str.contains(THOUSANDS).all()
-        return values.to_numpy(), values.is_null().arg_true().to_numpy()
+        return values
 
     def finish(self) -> None:
         if self.comma and self.point:

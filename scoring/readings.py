@@ -121,11 +121,9 @@ class Reader:
         )
         if not placed.clean:
             lines = reading.lines if rows is None else reading.lines[rows]
-            self._report(reading, placed, ids, lines, named)
+            self._report(reading, placed, lines, named)
 
-    def _report(
-        self, reading: Reading, placed: Placement, ids: SortedIds, lines: Rows, named: Place
-    ) -> None:
+    def _report(self, reading: Reading, placed: Placement, lines: Rows, named: Place) -> None:
         parts = self._parts(named)
         name, unknown = reading.file.layout.name, placed.unknown
         if len(unknown) and (others := [part for part in self.parts if part not in parts]):
@@ -141,7 +139,7 @@ class Reader:
                     f"{first_few((f'line {n} ({text[n]})' for n in first), count)}. "
                     "Are the files swapped? Name each for what it holds."
                 )
-                reading.muddled |= 2 * count > len(ids)
+                reading.muddled |= 2 * count > len(lines)
                 unknown = unknown[~foreign]
         if placed.unclear:
             reading.muddled |= len(placed.shares) == 1

@@ -1,7 +1,7 @@
 """The rows of one score file: hashed ids and numbers, with what is wrong noted by line."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ import polars as pl
 
 from scoring.arrays import Rows
 from scoring.documents import LINE
+from scoring.grids import Numeric
 from scoring.hashes import Hashes
 from scoring.layouts import Layout
 from scoring.listed import Listed
@@ -44,9 +45,8 @@ class ScoreFile:
     def batches(self) -> Iterator[Batch]:
         layout = self.layout
         numbers = Numbers(layout.name, layout.grid.separator)
-        numbers.point = _early_point(layout)
         # The text of plain numbers matters only until a decimal point has been seen.
-        for cells in self._rows(layout.scores if numbers.point else ()):
+        for cells in self._rows(lambda: layout.scores if numbers.point else ()):
             lines = cells[LINE].to_numpy()
             surplus = cells[str(layout.width)]
             if surplus.null_count() < cells.height:
@@ -59,10 +59,10 @@ class ScoreFile:
             yield Batch(ids, np.stack(scores, axis=1), lines, cells)
         numbers.finish()
 
-    def _rows(self, numeric: Collection[int] = ()) -> Iterator[pl.DataFrame]:
+    def _rows(self, numeric: Numeric = tuple) -> Iterator[pl.DataFrame]:
         layout, score = self.layout, self.layout.scores[0]
         if layout.header and is_number(layout.header[score]):
-            numeric = ()  # or the header could not be told from a row
+            numeric = tuple  # or the header could not be told from a row
         for cells in layout.grid.batches(layout.start, layout.width, layout.stretch, numeric):
             # Files that were joined end to end repeat the header.
             if layout.header and cells[str(score)].dtype == pl.String:
@@ -126,13 +126,3 @@ class ScoreFile:
             if cells[LINE][-1] > max(lines):
                 break
         return text
-
-
-def _early_point(layout: Layout) -> tuple[int, str] | None:
-    """A line among the first whose score has a decimal point, and that score."""
-    for line, cells in layout.grid.head:
-        if line >= layout.start and len(cells) == layout.width and not cells[0].startswith("#"):
-            score = cells[layout.scores[0]]
-            if "." in score and is_number(score):
-                return line, score[:40]
-    return None

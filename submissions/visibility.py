@@ -27,7 +27,7 @@ BLIND_USES = """
     JOIN competitions_protocol protocol ON protocol.id = board.protocol_id
     JOIN competitions_testset theirs ON theirs.id = protocol.test_set_id
     JOIN competitions_testset ours ON ours.pool = theirs.pool
-    WHERE phase.feedback = 'blind' AND phase.published_at IS NULL AND phase.opens_at <= %(now)s
+    WHERE phase.feedback = %(blind)s AND phase.published_at IS NULL AND phase.opens_at <= %(now)s
       AND (c.id = %(competition)s OR c.is_public)
       AND (phase.closes_at IS NULL OR phase.closes_at > %(now)s OR EXISTS (
         SELECT 1 FROM submissions_allowance WHERE phase_id = phase.id AND closes_at > %(now)s))
@@ -74,7 +74,12 @@ class Audience:
 
     @cached_property
     def _in_blind_use(self) -> set[int]:
-        uses = rows_of(BLIND_USES, {"now": now(), "competition": self.competition.pk})
+        values = {
+            "now": now(),
+            "competition": self.competition.pk,
+            "blind": Phase.Feedback.BLIND.value,
+        }
+        uses = rows_of(BLIND_USES, values)
         return {
             test_set
             for test_set, takes, hidden in uses

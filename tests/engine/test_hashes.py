@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from scoring.arrays import kept, places_among
-from scoring.hashes import SortedIds, sort_hashes
+from scoring.hashes import SortedIds, combine, sort_hashes
 
 
 @pytest.fixture(autouse=True)
@@ -43,6 +43,13 @@ def test_an_id_given_in_place_of_its_neighbour_makes_ids_unequal():
         wrong = hashes.copy()
         wrong[row] = hashes[row - 1]
         assert not SortedIds(wrong).equal(hashes)
+
+
+def test_pairs_that_swap_nearly_equal_probes_are_unequal():
+    references, probes = crowded(1, 100), np.unique(crowded(2))[:100]
+    listed = np.sort(combine([references, probes]))
+    probes[[0, 1]] = probes[[1, 0]]
+    assert not SortedIds(combine([references, probes])).equal(listed)
 
 
 @pytest.mark.parametrize("count", [0, 1, 7, 100])
