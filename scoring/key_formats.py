@@ -9,6 +9,7 @@ import polars as pl
 from scoring.files import File
 from scoring.grids import grids
 from scoring.key_files import KeySource
+from scoring.oulu import OULU_ATTACKS
 from scoring.problems import Refused
 from scoring.tasks import Task
 from scoring.text import LINE, column_name, find_table
@@ -25,7 +26,6 @@ SYNONYMS = {
 }
 OULU_LABELS = {"+1": "bonafide", "1": "bonafide", "-1": "attack", "-2": "attack"}
 OULU_NAME = r"^([1-6])_([1-3])_([0-9]{2})_([1-5])(?:\.avi)?$"
-OULU_TYPES = {"2": "print", "3": "print", "4": "replay", "5": "replay"}
 BOB_HEADINGS = {
     "probe": ("probe_template_id", "probe_key", "test_label"),
     "reference": ("bio_ref_template_id", "bio_ref_reference_id", "bio_ref_subject_id"),
@@ -60,7 +60,9 @@ def oulu_rows(file: File, set_: str | None) -> Iterator[pl.DataFrame]:
     """Lines such as +1,1_1_21_1. A name is Phone_Session_User_File."""
     code = pl.col("label")
     phone, session, user, video = (pl.col("id").str.extract(OULU_NAME, n) for n in (1, 2, 3, 4))
-    kind = video.replace_strict(OULU_TYPES, default=None)
+    kind = video.replace_strict(
+        {str(n): name for n, name in OULU_ATTACKS.items() if name}, default=None
+    )
     if set_ == "test":
         kind = code.replace_strict({"-1": "print", "-2": "replay"}, default=None)
     for rows in find_table(file, columns=("label", "id")).batches():

@@ -39,3 +39,7 @@ def percent(rate: float) -> str:
 # For printing values that belong to no declared measure.
 RATE = Measure("", "", "", "%", "low", frozenset())
 INDEX = Measure("", "", "", "", "low", frozenset())
+
+
+def marked(heading: str, threshold_set: str) -> str:
+    return f"{heading} (test threshold)" if threshold_set == "test" else heading

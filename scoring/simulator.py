@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from scoring import curves
-from scoring.details import Axis, Chart, Details, Series, Sheet
+from scoring.details import Chart, Details, Series, Sheet
 from scoring.integrated.roc import Curves, MatcherCurve, PadCurve, curves_of_entry
 from scoring.integrated.roc_files import curves_of_points, curves_of_scores
 from scoring.measures import INDEX, RATE, percent
@@ -121,8 +121,8 @@ def _global_eer(
         name="global-eer",
         title="Global EER against the attack share",
         caption="The PAD pays where its line is the lower one.",
-        x=Axis(title="Share of attacks among intruders, w", percent=True),
-        y=Axis(title="Global EER", percent=True),
+        x=curves.rate_axis("Share of attacks among intruders, w"),
+        y=curves.rate_axis("Global EER"),
         series=series + ([] if start is None else [curves.upright("PAD starts to pay", start)]),
         needs=needs,
     )
@@ -153,7 +153,7 @@ def _pad_roc(pad: PadCurve, apcer: float, bpcer: float, needs: frozenset[str]) -
 def _roc(
     name: str, title: str, axes: tuple[str, str], series: list[Series], needs: frozenset[str]
 ) -> Chart:
-    x, y = (Axis(title=axis, percent=True) for axis in axes)
+    x, y = (curves.rate_axis(axis) for axis in axes)
     caption = "Upper left is better."
     return Chart(name=name, title=title, caption=caption, x=x, y=y, series=series, needs=needs)
 

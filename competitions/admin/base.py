@@ -1,8 +1,8 @@
 """An organiser's rights end at their own competitions. Every admin page is built on this."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from operator import attrgetter
-from typing import Any
+from typing import Any, ClassVar
 
 from django import forms
 from django.contrib import admin
@@ -71,7 +71,7 @@ class OrganiserAdmin[M: models.Model](admin.ModelAdmin[M]):
     competition_path = "competition"
     can: tuple[str, ...] = ("add", "change", "delete")
     fixed: tuple[str, ...] = ()  # fields that cannot change once the row exists
-    list_select_related: Sequence[str] = ()  # beside the columns' own rows
+    list_select_related: ClassVar[list[str]] = []  # beside the columns' own rows
     show_facets = admin.ShowFacets.NEVER
     formfield_overrides = {
         models.DateTimeField: {"form_class": forms.DateTimeField, "widget": MomentInput}

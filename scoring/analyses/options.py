@@ -16,11 +16,6 @@ METHODS: dict[Method, str] = {
     "blend": "Blend of user-specific and global likelihood ratios",
     "or_switcher": "OR-switcher",
 }
-QUALITIES: dict[Quality, str] = {
-    "none": "None",
-    "margin": "Each score's margin on dev",
-    "column": "A column of the key",
-}
 
 
 class FusionOptions(Strict):

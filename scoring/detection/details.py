@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 
-from scoring.curves import thinned
+from scoring.curves import rate_axis, thinned
 from scoring.details import Axis, Chart, Details, Series, Sheet
 from scoring.detection.faces import IGNORE
 from scoring.detection.figures import WHOLE, Points, figures, precision
@@ -54,7 +54,7 @@ def _roc(settings: DetectionSettings, set_: str, part: Part) -> Chart:
         title=f"ROC: {GROUPS[set_].lower()} set",
         caption="The share of faces found against the number of false positives, at each score.",
         x=Axis(title="False positives"),
-        y=Axis(title="Detection rate", percent=True),
+        y=rate_axis("Detection rate"),
         series=[_line(name, points.false, rate, points) for name, rate in rates.items()],
         needs=frozenset({set_}),
         comparable=True,
@@ -73,8 +73,8 @@ def _precision_recall(settings: DetectionSettings, set_: str, part: Part) -> Cha
         name=f"{set_}-precision-recall",
         title=f"Precision and recall: {GROUPS[set_].lower()} set",
         caption="The share of detections that are right against the share of faces found.",
-        x=Axis(title="Recall", percent=True),
-        y=Axis(title="Precision", percent=True),
+        x=rate_axis("Recall"),
+        y=rate_axis("Precision"),
         series=list(curves()),
         needs=frozenset({set_}),
         comparable=True,
@@ -92,7 +92,7 @@ def _overlaps(settings: DetectionSettings, set_: str, part: Part) -> Chart:
         title=f"Faces by overlap: {GROUPS[set_].lower()} set",
         caption=f"Each bar counts the faces found with an overlap in the {100 // BINS} points up "
         "to its own. Missed faces stand at zero.",
-        x=Axis(title="IoU" if settings.overlap == "iou" else "Share covered", percent=True),
+        x=rate_axis("IoU" if settings.overlap == "iou" else "Share covered"),
         y=Axis(title="Faces"),
         series=[Series(name="Faces", x=ends, y=[*counts], style="bars")],
         needs=frozenset({set_}),

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scoring.detection.settings import DetectionSettings
-from scoring.measures import GROUPS, Measure
+from scoring.measures import GROUPS, Measure, marked
 from scoring.rates import Floats
 
 Counts = NDArray[np.integer[Any]]
@@ -43,8 +43,7 @@ class Figure:
     at_own_threshold: bool = False
 
     def measure(self, set_: str, name: str) -> Measure:
-        marked = self.at_own_threshold and set_ == "test"
-        heading = f"{self.heading} (test threshold)" if marked else self.heading
+        heading = marked(self.heading, set_) if self.at_own_threshold else self.heading
         kind, needs = Measure if self.unit else Count, frozenset({set_})
         return kind(f"{set_}_{name}", heading, GROUPS[set_], self.unit, self.better, needs, 1)
 

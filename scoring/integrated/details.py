@@ -77,7 +77,7 @@ def _scores(settings: IntegratedSettings, own: list[Stages], folds: dict[str, Fo
         caption="The more the attacks overlap the genuine trials, the more the matcher needs a "
         f"PAD.{' This is the first fold.' * (len(own) > 1)}",
         x=Axis(title="Score"),
-        y=Axis(title="Share of the class", percent=True),
+        y=curves.rate_axis("Share of the class"),
         series=series,
         needs=frozenset(needs),
     )
@@ -144,7 +144,7 @@ def _epsc(
             "w·IAPMR nearest to FNMR on dev, and is applied to test. The liveness threshold is the "
             f"protocol's. Lower is better.{' The folds are averaged.' * (len(devs) > 1)}",
             x=Axis(title="Share of attacks, w"),
-            y=Axis(title=f"Test {title}", percent=True),
+            y=curves.rate_axis(f"Test {title}"),
             series=[curves.thinned(name, shares, line[:, at]) for name, line in lines.items()],
             needs=frozenset({"dev", "test"}),
             comparable=True,

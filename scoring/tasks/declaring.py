@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Literal
 
-from scoring.measures import GROUPS, Measure
+from scoring.measures import GROUPS, Measure, marked
 from scoring.settings import DecisionSettings
 from scoring.tasks.threshold_warnings import too_few
 
@@ -37,7 +37,3 @@ def of_set(
     better: Literal["low", "high"] = "low",
 ) -> Measure:
     return Measure(f"{set_}_{name}", heading, GROUPS[set_], unit, better, frozenset({set_}))
-
-
-def marked(heading: str, threshold_set: str) -> str:
-    return f"{heading} (test threshold)" if threshold_set == "test" else heading

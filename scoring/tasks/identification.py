@@ -10,10 +10,10 @@ from scoring.identification.settings import (
     IdentificationSettings,
     describe,
 )
-from scoring.measures import GROUPS, Measure, percent
+from scoring.measures import GROUPS, Measure, marked, percent
 from scoring.problems import Refused
 from scoring.tasks.base import Summary, Task
-from scoring.tasks.declaring import at_threshold, marked, of_set
+from scoring.tasks.declaring import at_threshold, of_set
 from scoring.tasks.threshold import missing_threshold_set
 from scoring.tasks.threshold_warnings import too_few
 from scoring.wording import set_title

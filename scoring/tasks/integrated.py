@@ -7,10 +7,10 @@ lazy import polars as pl
 
 from scoring.evaluation import Evaluation
 from scoring.integrated.settings import IntegratedSettings, describe
-from scoring.measures import GROUPS, Measure
+from scoring.measures import GROUPS, Measure, marked
 from scoring.problems import Refused
 from scoring.tasks.base import Summary, Task
-from scoring.tasks.declaring import at_threshold, marked, of_set
+from scoring.tasks.declaring import at_threshold, of_set
 from scoring.tasks.threshold import missing_threshold_set
 lazy from scoring.details import Details, Draws
 lazy from scoring.files import File

@@ -8,12 +8,12 @@ from fractions import Fraction
 
 from scoring import rates
 from scoring.evaluation import Evaluation, Fold, Notice
-from scoring.measures import GROUPS, Measure, percent
+from scoring.measures import GROUPS, Measure, marked, percent
 from scoring.problems import Refused
 from scoring.rates import Classes
 from scoring.settings import DecisionSettings, ThresholdSettings
 from scoring.tasks.base import Summary, Task
-from scoring.tasks.declaring import at_point, at_threshold, marked, of_set
+from scoring.tasks.declaring import at_point, at_threshold, of_set
 from scoring.tasks.threshold_rules import describe
 from scoring.tasks.threshold_warnings import dev_warnings
 from scoring.wording import set_title
