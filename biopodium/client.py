@@ -40,7 +40,10 @@ class Client:
         phases = self._call("GET", self.competition)["phases"]
         if len(found := [phase["slug"] for phase in phases if phase["state"] == "open"]) != 1:
             names = ", ".join(f"{phase['slug']} ({phase['state']})" for phase in phases)
-            raise Refused(f"Name the phase with --phase: {names or 'there is none yet'}.")
+            if found:
+                raise Refused(f"Several phases are open. Name one with --phase: {names}.")
+            extended = f" With an extension, name its phase with --phase: {names}."
+            raise Refused("No phase is open." + extended * bool(names))
         return str(found[0])
 
     def upload(self, paths: list[Path], fields: dict[str, str]) -> Any:

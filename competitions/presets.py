@@ -45,9 +45,12 @@ def preset_bundle(
             values = protocol.settings | {name: chosen[name] for name in chosen if name in known}
             bundle.protocols[protocol.slug] = keys[protocol.slug], parse_settings(values)
         bundle.manifest["protocols"].append(part)
-        boards.append(
-            {"protocol": protocol.slug, "columns": protocol.columns, "rank_by": protocol.rank_by}
-        )
+        board = {
+            "protocol": protocol.slug,
+            "columns": protocol.columns,
+            "rank_by": protocol.rank_by,
+        }
+        boards.append(board | ({"described": [*protocol.described]} if protocol.described else {}))
     phase = {"name": "Evaluation", "slug": "evaluation", "opens_at": opens_at, "boards": boards}
     bundle.manifest["phases"] = [phase]
     return bundle

@@ -133,13 +133,13 @@ class PublishForm(forms.Form):
 def publish_page(request: HttpRequest, pk: int) -> HttpResponse:
     phase = own(request, Phase, pk)
     form = PublishForm(request.POST or None)
-    if not takes_uploads(phase):
-        del form.fields["close"]
     if phase.takes == Phase.Takes.DEV:
         del form.fields["retire"]
     if form.is_valid():
         with shown_on(form):
             return redirect(publish(signed_in(request), phase, **form.cleaned_data))
+    if not takes_uploads(phase):  # an attempt may have closed it just now
+        del form.fields["close"]
     text = "This freezes the boards at a permanent address, shows them to all, and mails the teams."
     return task_page(
         request, f"Publish {phase}", phase.competition, forms=[form], text=text, button="Publish"

@@ -33,7 +33,10 @@ def publish(
             raise Refused(f"{phase} still takes entries. Wait for its deadline, or close it now.")
         boards = list(phase.all_boards())
         if phase.submissions.pending().exists() or not all(map(_is_settled, boards)):
-            raise Refused("Some entries are still being scored. Try again in a moment.")
+            raise Refused(
+                f"{phase} is closed, but not yet published: some entries are still being scored. "
+                "Try again in a moment."
+            )
         publication = phase.publications.create(
             number=phase.publications.count() + 1, note=note, overall=phase.overall
         )

@@ -112,7 +112,7 @@ def find_layout(file: File, listed: Listed, most_scores: int, bare: bool) -> Lay
     line, cells = next((row for row in rows if any(map(is_number, row[1]))), rows[0])
     raise NoScores(
         f"{file.name} starts with unknown ids only, as in line {line} ({shown(' '.join(cells))}). "
-        f"Write each line as: {row}, with the names of the trial list."
+        f"Write each line as: {row}, with the names of the trial list (its aliases, if any)."
     )
 
 
@@ -211,6 +211,12 @@ def _completed(guess: _Guess, listed: Listed, most_scores: int) -> Layout:
             f"{layout.name} has no column of numbers: line {line} is {shown(' '.join(cells))}. "
             f"Write each line as: {' '.join(listed.columns)} score."
         )
+    if _has_decimal_commas(guess, scores, most_scores) and not header:
+        raise Refused(
+            f"{layout.name} seems to use commas both between cells and as decimal marks, as in "
+            f"line {line} ({shown(','.join(cells))}). Use decimal points, or semicolons between "
+            "the cells."
+        )
     if len(scores) > most_scores:
         which = [shown(header[at]) if header else f"column {at + 1}" for at in scores[:10]]
         raise Refused(
@@ -230,6 +236,17 @@ def _completed(guess: _Guess, listed: Listed, most_scores: int) -> Layout:
     return replace(
         layout, scores=tuple(scores), fold=fold, set=set_, start=line, header=tuple(header)
     )
+
+
+def _has_decimal_commas(guess: _Guess, scores: list[int], most_scores: int) -> bool:
+    """Whether 0,25 was cut into two cells. Two whole scores would have no zero in front."""
+    if guess.layout.grid.separator != "," or len(scores) < 2 or scores[1] != scores[0] + 1:
+        return False
+    decimals = guess.column(scores[1])
+    cut = not any("." in cell for cell in (*guess.column(scores[0]), *decimals))
+    cut &= all(re.match("[0-9]|$", cell) for cell in decimals)
+    padded = any(re.match("0[0-9]", cell) for cell in decimals)
+    return cut and (len(scores) > most_scores or padded)
 
 
 def _score_columns(guess: _Guess, names: list[str]) -> list[int]:

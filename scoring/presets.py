@@ -38,6 +38,8 @@ class PresetProtocol:
     rank_by: str = ""
     parent: str | None = None
     """The slug of the protocol whose key, lists and uploads this one shares."""
+    described: tuple[str, ...] = ()
+    """The parts of a system's description that the board shows, if not the task's own."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,14 @@ PRESETS = {
         f"of one kind and need no further upload. {THRESHOLD}",
         asks_for=PATHS,
         protocols=(
-            PresetProtocol("grandtest", "Grand test", MIDPOINT, HTER_TABLE, "test_hter"),
+            PresetProtocol(
+                "grandtest",
+                "Grand test",
+                MIDPOINT,
+                HTER_TABLE,
+                "test_hter",
+                described=("features", "fusion"),
+            ),
             *(_part_of_grandtest("attack_type", kind) for kind in ("print", "mobile", "highdef")),
             *(_part_of_grandtest("medium", kind) for kind in ("photo", "video")),
         ),

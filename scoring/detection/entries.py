@@ -27,6 +27,10 @@ ROW_FORMS = {4: BOX, 5: (*BOX, "score"), 6: (*ELLIPSE, "score")}
 TABLE_FORMS = (("image", *BOX, "score"), ("image", *BOX))
 NO_SCORES = {"", "set", "fold", "label", "class", "index", "image_width", "image_height"}
 ENOUGH_TO_WARN = 20
+UNSCORED = (
+    "The detections have no scores, or all the same one, but this protocol's figures depend on "
+    "their order. Give each a confidence."
+)
 
 
 def read_entry(
@@ -57,6 +61,11 @@ def read_entry(
     )
     unnamed = len(np.setdiff1d(wanted, named))
     warnings = [Notice(text) for text in _warnings(detections, unnamed, len(wanted))]
+    if (
+        settings.matching in ("fddb", "wider")
+        and detections["score"].n_unique() == 1 < detections.height
+    ):
+        warnings.append(Notice(UNSCORED))
     return Entry(detections, sorted({part.set for part in parts}), warnings)
 
 

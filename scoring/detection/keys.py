@@ -63,6 +63,8 @@ def _table_faces(places: list[int], source: KeySource, faults: Faults) -> pl.Dat
     sets = sets_named([faults.files[place].name for place in places])
     for place, set_ in zip(places, sets, strict=True):
         rows = typed_rows(with_header(faults.files[place], source.key_columns), place, faults)
+        sums = pl.col("image").str.contains(r"(?i)^((grand )?totals?|sum|mean|average):?$")
+        faults.note(rows.tail(1), sums, "totals in place of a face", "Remove it.", pl.col("image"))
         set_ = source.key_set or set_ if len(places) == 1 else set_ or source.key_set
         tables.append(rows if "set" in rows else rows.with_columns(set=pl.lit(set_ or "test")))
     return pl.concat(tables, how="diagonal").drop("score", strict=False)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from scoring.alignment import SPARE_BYTES, note_stray, refusal_of, wanted_files
 from scoring.arrays import Rows
+from scoring.documents import too_wide
 from scoring.files import File
 from scoring.identification import matrices, pairs
 from scoring.identification.matrices import Matrix
@@ -97,11 +98,16 @@ def _read_file(
         return {heading.roster: matrices.read_headed(heading, listed, allow_nan)}
     try:
         layout = find_layout(file, listed, most_scores=1, bare=False)
-    except NoScores:
+    except NoScores as refusal:
         if heading := matrices.find_heading(file, listed, named, loosely=True):
             return {heading.roster: matrices.read_headed(heading, listed, allow_nan)}
         if bare := matrices.read_bare(file, shaped, allow_nan):
             return dict([bare])
+        if refusal.problems == too_wide(file).problems:
+            raise NoScores(
+                f"{file.name} looks like a matrix, but its header has unknown ids only. Use the "
+                "names of the trial list (its aliases, if any)."
+            ) from None
         raise
     return pairs.read_pairs(layout, listed, named, needed, allow_nan)
 

@@ -62,7 +62,7 @@ def describe(settings: IdentificationSettings) -> list[str]:
         "A subject with several references gets the best of their scores. G is a probe's score "
         "against its own subject, and I its best against any other. A tie between G and I counts "
         "against the probe.",
-        threshold_rule(settings),
+        threshold_rule(settings, "FMR", "FNMR"),
         *placement_rule(settings),
         "FMR is the share of all impostor comparisons that pass, FNMR the share of genuine ones "
         "that do not, and HTER their mean.",

@@ -60,7 +60,7 @@ def describe(settings: IntegratedSettings) -> list[str]:
         "treated as a match score with no detector behind it, and has no PAD figures.",
         f"{ends[settings.genuine_scores]} match scores mean genuine. The match threshold sets "
         "genuine against impostor trials, and a score equal to it matches.",
-        threshold_rule(settings.matcher),
+        threshold_rule(settings.matcher, "FMR", "FNMR"),
         *placement_rule(settings.matcher),
         "FMR is the share of impostor trials that match, FNMR the share of genuine trials that do "
         "not, HTER their mean, and IAPMR the share of attacks that match.",

@@ -1,7 +1,10 @@
 """How a board's figures were computed, in words for a paper or a report."""
 
+import re
+
 from scoring.bootstrap import DRAWS, MAX_BUNDLES
 from scoring.paper.results import Results, full_heading
+from scoring.tasks.threshold_rules import FOLDS_RULE
 
 PAIRED_TEST = (
     "Each system is compared with the leader by a paired test on these shared draws (two-sided at "
@@ -9,6 +12,15 @@ PAIRED_TEST = (
     "taken from a normal curve where fewer than five draws reach zero, and is never below that of "
     "a sign test on the number of errors that make up the lead."
 )
+# How the sentences start that explain a further measure, and the headings that call for them.
+EXPLAINED = {
+    "EER is": "EER",
+    "Operating points": " at ",
+    "AUC ": "AUC",
+    "minDCF ": "minDCF",
+    "APCER is": "PCER|ACER",
+    "BPCER equals": "PCER|ACER",
+}
 
 
 def interval_rules(drawn: str) -> list[str]:
@@ -27,7 +39,12 @@ def interval_rules(drawn: str) -> list[str]:
 
 
 def methods_paragraph(results: Results) -> str:
-    sentences = list(results.rules)
+    sentences = [
+        sentence
+        for rule in results.rules
+        for sentence in re.split(r"(?<=\.) (?=[A-Z])", rule)
+        if _applies(sentence, results)
+    ]
     if ranking := results.ranking:
         sentences.append(
             f"Systems are ranked by {full_heading(ranking)}, {ranking.better}est first, on its "
@@ -39,3 +56,10 @@ def methods_paragraph(results: Results) -> str:
     if any(row.like_leader is not None for row in results.rows):
         sentences.append(PAIRED_TEST)
     return " ".join(sentences)
+
+
+def _applies(sentence: str, results: Results) -> bool:
+    if sentence == FOLDS_RULE:
+        return any(row.sd for row in results.rows)
+    needed = next((word for start, word in EXPLAINED.items() if sentence.startswith(start)), "")
+    return any(re.search(needed, column.heading) for column in results.columns)

@@ -54,17 +54,17 @@ def placement_rule(settings: DecisionSettings) -> list[str]:
     return [f"It lies on the {end} score that it accepts."]
 
 
-def threshold_rule(settings: DecisionSettings) -> str:
+def threshold_rule(settings: DecisionSettings, far: str = "FAR", frr: str = "FRR") -> str:
     criterion, number = settings.criterion
     if criterion == "fixed":
         return f"The threshold is fixed at {number}."
     if criterion == "test_eer":
-        return "The threshold is chosen on the test set itself, where FAR and FRR are closest."
+        return f"The threshold is chosen on the test set itself, where {far} and {frr} are closest."
     choice = {
-        "dev_eer": "where FAR and FRR are closest (the equal error rate)",
+        "dev_eer": f"where {far} and {frr} are closest (the equal error rate)",
         "dev_min_hter": "where HTER is least (the strictest, if there are several)",
-        "far": f"as the most lenient one with a FAR of at most {percent(number)}",
-        "fpir": f"as the most lenient one with an FPIR of at most {percent(number)}",
-        "frr": f"as the strictest one with an FRR of at most {percent(number)}",
+        "far": f"as the most lenient one whose {far} is at most {percent(number)}",
+        "fpir": f"as the most lenient one whose FPIR is at most {percent(number)}",
+        "frr": f"as the strictest one whose {frr} is at most {percent(number)}",
     }[criterion]
     return f"The threshold is chosen on the dev set, {choice}, and applied unchanged to test."

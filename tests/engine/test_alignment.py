@@ -85,6 +85,11 @@ def test_every_kind_of_problem_is_listed_at_once():
     [
         (TEST.replace("\n", " 0.5\n"), "2 columns that could be the score"),
         (TEST.replace(" ", ",").replace("0.6", "0,6"), "too many cells: line 2"),
+        (
+            TEST.replace(" ", ",").replace(".avi", "!").replace(".", ",").replace("!", ".avi"),
+            "as decimal marks",
+        ),
+        (TEST.replace(" 0.", " 0,").replace("-", "−"), "Use one decimal mark"),
         (TEST.replace("0.6", "0,6"), "Use one decimal mark"),
         ("clips/e.avi 1,200\nclips/f.avi 7\nclips/g.avi 8\nclips/h.avi 9\n", "thousands"),
         (TEST.replace("clips/f", '"clips/f'), "line 2, has a stray quotation mark"),

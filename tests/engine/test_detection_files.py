@@ -138,6 +138,14 @@ def test_likely_mistakes_get_a_warning_that_needs_no_label(row, images, warning)
     assert not notice.needs
 
 
+@pytest.mark.parametrize("entry", [re.sub(r",0\.\d\n", end, TABLE) for end in (",\n", ",1\n")])
+def test_a_rule_that_needs_scores_warns_of_their_absence(entry):
+    [notice] = evaluate(key_of(KEY), settings_of(matching="wider"), files(entry)).warnings
+    assert "no scores" in notice.text
+    assert not evaluate(key_of(KEY), settings_of(matching="wider"), files(TABLE)).warnings
+    assert not evaluate(key_of(KEY), settings_of(), files(entry)).warnings
+
+
 @pytest.mark.parametrize(
     "key",
     [
@@ -169,6 +177,7 @@ def test_every_form_of_a_key_table_gives_the_same_key(key):
         ("b,dev", "a,dev", ["another set or fold", "line 4"]),
         ("b,dev", "b,exam", ["unknown set", "line 4"]),
         ("0 0 9 0 0 9", "", ["no faces", "dev set"]),
+        ("b,dev", "Total,dev", ["totals", "line 4 (Total)"]),
         ("image,", "thing,", ["no column called image"]),
     ],
 )

@@ -78,6 +78,11 @@ def test_columns_by_their_headings_and_either_direction(key):
     assert figures(key, entry("{1} {2} {5} -{6}\n"), bonafide_scores="low").metrics == plain.metrics
 
 
+def test_a_joint_score_with_a_decimal_comma_is_not_two_scores(key):
+    assert "as decimal marks" in refusal(figures, key, entry("{1},{2},{5},05\n"))
+    assert figures(key, entry("{1},{2},{5},{6}\n")) == figures(key, entry())
+
+
 def test_a_joint_score_has_no_pad_figures(key):
     metrics = figures(key, entry("{1} {2} {5}\n")).metrics
     assert metrics["test_iapar"] == metrics["test_iapmr"] == 0.75 and "test_acer" not in metrics

@@ -45,6 +45,15 @@ def test_forms(content):
     assert read({"scores": content, "README": "Our entry"}) == [SCORES]
 
 
+def test_a_wide_matrix_under_other_names_is_refused_for_its_names():
+    text = "".join(
+        f"{row}," + ",".join(f"{row or 'r'}{n}" for n in range(300)) + "\n"
+        for row in ("", "1", "2")
+    )
+    message = refusal(read, {"scores": text})
+    assert "unknown ids only" in message and "200 columns" not in message
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

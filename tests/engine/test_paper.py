@@ -13,6 +13,7 @@ import pytest
 from scoring.details import Axis, Chart, Details, Series, Sheet
 from scoring.keys import Key
 from scoring.paper import Results, Row, paper_zip
+from scoring.paper.methods import methods_paragraph
 from scoring.paper.spreadsheets import board_rows, csv_text
 from scoring.tasks import TASKS, parse_settings
 from tests.engine.made_up_trials import pad_table
@@ -103,6 +104,14 @@ def test_the_methods_state_the_threshold_the_ranking_and_the_draws(paper):
     methods = paper.read("methods/protocol-iv.txt").decode()
     for fact in ("chosen on the dev set", "ranked by Test ACER", "draws of subjects", "Holm"):
         assert fact in methods
+
+
+def test_the_methods_explain_only_what_the_table_shows():
+    plain = methods_paragraph(board())
+    assert "pool all attacks" in plain
+    assert not [word for word in ("minDCF", "AUC", "APCER", "there are folds") if word in plain]
+    fuller = methods_paragraph(board(columns=["dev_eer", "test_acer"], folds=True))
+    assert all(fact in fuller for fact in ("EER is a", "ACER is the mean", "there are folds"))
 
 
 def test_csv_and_workbook_hold_the_same_rows(paper):

@@ -90,8 +90,8 @@ def test_publishing_waits_for_the_deadline_and_for_queued_entries(blind):
     submit(blind.team("A").user, blind.phase, blind.files())
     with pytest.raises(Refused, match="still takes entries"):
         publish(blind.organiser, blind.phase)
-    with pytest.raises(Refused, match="still being scored"):
-        publish(blind.organiser, blind.phase, close=True)
+    page = blind.admin.post(f"/admin/manage/phase/{blind.phase.pk}/publish/", {"close": "on"}).text
+    assert "is closed, but not yet published" in page and "still open" not in page
     blind.publish()
     assert blind.standings() == [(1, "A", 0)]
 
