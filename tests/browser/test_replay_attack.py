@@ -36,7 +36,7 @@ def test_real_scores_give_the_same_hter_on_the_board_and_offline(organiser, arri
     assert (refused.returncode, "test.txt" in refused.stderr) == (1, True)
     assert re.search(r"Test HTER +8\.13%", site.run(*command, case / "auxiliary").stdout)
 
-    visitor = arrive().go(contest.front).click("Results")
-    assert visitor.rows()[0][6:9] == ["7.50", "8.75", "8.13"]  # 30 of 400, and 7 of 80
+    visitor = arrive().go(contest.front).click("Results").sees("Features", "Fusion")
+    assert visitor.rows()[0][8:11] == ["7.50", "8.75", "8.13"]  # 30 of 400, and 7 of 80
     offline = site.run("score", "--json", case / "protocol.yaml", case / "auxiliary")
     assert json.loads(offline.stdout)["metrics"]["test_hter"] == 0.08125
