@@ -149,8 +149,9 @@ else:
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
             # Results are wide rows, and any write empties a connection's own cache of them.
+            # What is mapped counts as a job's memory, so it is no more than 256 MB.
             "init_command": (
-                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA mmap_size=1073741824"
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA mmap_size=268435456"
             ),
         },
     }
