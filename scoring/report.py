@@ -18,7 +18,7 @@ from scoring.tasks import TASKS
 lazy from scoring.keys import Key
 
 STYLE = """
-:root { color-scheme: light dark; --rule: #8885; --soft: #8881; }
+:root { color-scheme: light dark; background: Canvas; --rule: #8885; --soft: #8881; }
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 68rem; margin: 2rem auto; padding: 0 1rem; }
 h1 { line-height: 1.2; } h2 { margin-top: 2.5rem; } h3 { margin: 1.5rem 0 0; font-size: 1rem; }
 p, li { max-width: 46rem; } h3 + p { margin: 0 0 .5rem; opacity: .8; font-size: .9rem; }
