@@ -27,10 +27,6 @@ ROW_FORMS = {4: BOX, 5: (*BOX, "score"), 6: (*ELLIPSE, "score")}
 TABLE_FORMS = (("image", *BOX, "score"), ("image", *BOX))
 NO_SCORES = {"", "set", "fold", "label", "class", "index", "image_width", "image_height"}
 ENOUGH_TO_WARN = 20
-UNSCORED = (
-    "The detections have no scores, or all the same one, but this protocol's figures depend on "
-    "their order. Give each a confidence."
-)
 
 
 def read_entry(
@@ -60,12 +56,7 @@ def read_entry(
         .drop(FILE, LINE, HEAD)
     )
     unnamed = len(np.setdiff1d(wanted, named))
-    warnings = [Notice(text) for text in _warnings(detections, unnamed, len(wanted))]
-    if (
-        settings.matching in ("fddb", "wider")
-        and detections["score"].n_unique() == 1 < detections.height
-    ):
-        warnings.append(Notice(UNSCORED))
+    warnings = [Notice(text) for text in _warnings(settings, detections, unnamed, len(wanted))]
     return Entry(detections, sorted({part.set for part in parts}), warnings)
 
 
@@ -198,11 +189,19 @@ def _check(
     )
 
 
-def _warnings(detections: pl.DataFrame, unnamed: int, images: int) -> Iterator[str]:
+def _warnings(
+    settings: DetectionSettings, detections: pl.DataFrame, unnamed: int, images: int
+) -> Iterator[str]:
     if unnamed > max(images // 4, ENOUGH_TO_WARN):
         yield (
             f"The entry does not name {unnamed:,} of the {counted(images, 'image')}. "
             "They count as images with no detection."
+        )
+    unscored = detections.height > 1 and detections["score"].n_unique() == 1
+    if unscored and settings.matching in ("fddb", "wider"):
+        yield (
+            "The detections have no scores, or all the same one, but this protocol's figures "
+            "depend on their order. Give each a confidence."
         )
     if "x" not in detections or detections["x"].count() < ENOUGH_TO_WARN:
         return
