@@ -67,6 +67,7 @@ def test_from_registration_through_a_correction_to_publication(organiser, arrive
     submit(colleague, contest, {"notes.txt": b"no scores"}).sees("refused").look()
     first = submit(colleague, contest, accepting(contest, DOUBTED), HOSTILE).page.url
     submit(captain, contest, contest.entry(0.1), HOSTILE).sees("Main counts")
+    captain.sees("so that later uploads do not replace it").look()
     captain.go(first).no_longer_sees("Main counts").click("Pick this entry to count")
     captain.sees("Main counts", "Your pick").look().click("Describe the system")
     captain.fill({"Features": "Texture"}).look().click("Save").sees("Texture").look()
